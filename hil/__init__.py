@@ -1,0 +1,1 @@
+"""Check models and the simulator against a live board."""

@@ -1,0 +1,91 @@
+"""What every command shares: exit codes, progress and printing."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from simradar.errors import InputError
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+Height = Annotated[float | None, typer.Option("--height", help="Height of the radar above the floor, in m.")]
+Tilt = Annotated[
+    float | None, typer.Option("--tilt", help="Tilt of the radar in degrees; positive looks up.")
+]
+RADAR_HELP = "A preset (iwr1443, idrad), a TI .cfg or a TOML file."
+
+
+def new_app(about: str = "") -> typer.Typer:
+    # Plain help text: rich's takes longer to import than everything else together.
+    return typer.Typer(
+        help=about,
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+    )
+
+
+def run(app: Callable[[], Any]) -> None:
+    """Run a command line. Bad input exits 2 with its message and no traceback."""
+    try:
+        app()
+    except (InputError, OSError) as error:
+        note(f"Error: {error}")
+        sys.exit(2)
+
+
+def note(message: str) -> None:
+    """A line on standard error, so that it never mixes with results."""
+    typer.echo(message, err=True)
+
+
+def print_json(result: object) -> None:
+    typer.echo(json.dumps(result, indent=2, default=str))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    lines = [list(header), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        typer.echo("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def print_next(*command: object) -> None:
+    """The command to type next, quoted for the user's shell."""
+    words = [str(word) for word in command]
+    typer.echo(f"Next: {subprocess.list2cmdline(words) if os.name == 'nt' else shlex.join(words)}")
+
+
+def comma_list(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[float, float], None]]:
+    """Yield `update(done, total)`: a bar on a terminal, and a line every tenth in a log."""
+    if not sys.stderr.isatty():
+        last_tenth = -1
+
+        def log(done: float, total: float) -> None:
+            nonlocal last_tenth
+            if (tenth := int(10 * done / max(total, 1e-9))) != last_tenth:
+                last_tenth = tenth
+                note(f"{title}: {done:g} of {total:g}")
+
+        yield log
+        return
+
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(escape(title), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

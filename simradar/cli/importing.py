@@ -1,0 +1,3 @@
+from simradar.cli.common import new_app
+
+app = new_app()

@@ -1,0 +1,1 @@
+"""The recording, its file, and one small reader per outside format."""

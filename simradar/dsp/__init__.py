@@ -1,0 +1,1 @@
+"""From ADC cubes to spectrograms, point clouds and tracks."""

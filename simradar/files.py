@@ -1,0 +1,70 @@
+"""Files that appear whole or not at all, under names that are safe on every system."""
+
+import hashlib
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from simradar.errors import InputError
+
+PARTIAL_SUFFIX = ".partial"
+MAX_SETTINGS_BYTES = 1_000_000
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Be the only run writing into `folder`, and clear what a killed run left half written there."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            f"{folder}: another run is writing here. Wait for it, or use another --out."
+        ) from None
+    with lock:
+        for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):
+            leftover.unlink(missing_ok=True)
+        yield
+
+
+def safe_name(text: str) -> str:
+    """A file name for a user's label. Labels that had to be changed get a hash, so they stay distinct."""
+    name = re.sub(r"[^\w.-]+", "_", text).strip("._-")[:60]
+    if name == text and not re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name):
+        return name
+    return f"{hashlib.sha256(text.encode()).hexdigest()[:6]}_{name}".rstrip("_")
+
+
+def read_settings_text(path: Path) -> str:
+    """The text of a small settings file."""
+    if not path.is_file():
+        raise InputError(f"{path}: no such file.")
+    if path.stat().st_size > MAX_SETTINGS_BYTES:
+        raise InputError(
+            f"{path}: over {MAX_SETTINGS_BYTES:,} bytes, which is too large for a settings file."
+        )
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None

@@ -1,0 +1,120 @@
+"""One validated radar, and everything that follows from its settings."""
+
+import math
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from simradar.radar.parts import SPEED_OF_LIGHT_MPS, Antennas, Board, Chirp, Detection, Frame, Mount, Receiver
+from simradar.settings import Frozen
+
+MAX_SAMPLES_PER_FRAME = 2**23
+THERMAL_NOISE_DBM_PER_HZ = -174.0
+
+
+class Radar(Frozen):
+    name: str = Field(min_length=1)
+    chirp: Chirp
+    frame: Frame
+    antennas: Antennas
+    receiver: Receiver = Field(default_factory=Receiver)
+    detection: Detection = Field(default_factory=Detection)
+    mount: Mount = Field(default_factory=Mount)
+    board: Board | None = None
+    product: Literal["points", "spectrogram"] = "points"
+
+    @classmethod
+    def load(cls, source: "str | Path | Radar") -> "Radar":
+        """A preset's name, a TI `.cfg` file or a TOML file."""
+        from simradar.radar.loading import load_radar
+
+        return source if isinstance(source, Radar) else load_radar(source)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if math.prod(self.cube_shape) > MAX_SAMPLES_PER_FRAME:
+            raise ValueError(f"a frame may hold at most {MAX_SAMPLES_PER_FRAME:,} samples")
+        if len(self.detection.channel_weights) not in (0, self.tx * self.rx):
+            raise ValueError(f"detection.channel_weights needs {self.tx * self.rx} pairs, one per channel")
+        if self.board and (len(self.board.tx_masks), self.board.rx_mask.bit_count()) != (self.tx, self.rx):
+            raise ValueError("board.tx_masks and board.rx_mask must match the antennas")
+        return self
+
+    def mounted(self, height_m: float | None = None, tilt_deg: float | None = None) -> Self:
+        given = {"height_m": height_m, "tilt_deg": tilt_deg}
+        return self.changed(mount={key: value for key, value in given.items() if value is not None})
+
+    @property
+    def tx(self) -> int:
+        return len(self.antennas.tx_m)
+
+    @property
+    def rx(self) -> int:
+        return len(self.antennas.rx_m)
+
+    @property
+    def cube_shape(self) -> tuple[int, int, int, int]:
+        """(loop, tx, rx, sample)."""
+        return self.frame.loops, self.tx, self.rx, self.chirp.samples
+
+    @property
+    def frame_rate_hz(self) -> float:
+        return 1 / self.frame.period_s
+
+    @property
+    def chirping_s(self) -> float:
+        return self.frame.loops * self.tx * self.chirp.period_s
+
+    @property
+    def wavelength_m(self) -> float:
+        """At the middle of the sampled sweep, which is what sets the Doppler shift."""
+        return SPEED_OF_LIGHT_MPS / self.chirp.middle_hz
+
+    @property
+    def range_bins(self) -> int:
+        """Length of the chip's range FFT: the samples, rounded up to a power of two."""
+        return 1 << (self.chirp.samples - 1).bit_length()
+
+    @property
+    def range_bin_m(self) -> float:
+        return self.chirp.range_resolution_m * self.chirp.samples / self.range_bins
+
+    @property
+    def max_range_m(self) -> float:
+        """Real samples cannot tell a frequency from its negative, so they reach half as far."""
+        return self.range_bin_m * self.range_bins / (1 if self.chirp.complex_samples else 2)
+
+    @property
+    def velocity_bin_mps(self) -> float:
+        return self.wavelength_m / (2 * self.chirping_s)
+
+    @property
+    def max_speed_mps(self) -> float:
+        return self.velocity_bin_mps * self.frame.loops / 2
+
+    @property
+    def velocity_axis_mps(self) -> NDArray[np.float64]:
+        """Ascending centres of the Doppler bins; positive is receding."""
+        return (np.arange(self.frame.loops) - self.frame.loops // 2) * self.velocity_bin_mps
+
+    @property
+    def echo_counts(self) -> float:
+        """ADC amplitude of 1 m² at 1 m on the boresight: P G λ² σ / ((4π)³ r⁴ L)."""
+        spreading_db = 10 * math.log10(self.wavelength_m**2 / (4 * math.pi) ** 3)
+        link = self.receiver
+        return link.counts(link.tx_power_dbm + self.antennas.two_way_gain_db + spreading_db - link.losses_db)
+
+    @property
+    def noise_counts(self) -> float:
+        """RMS of one complex sample of thermal noise: k T B F, with B the sample rate."""
+        bandwidth_db = 10 * math.log10(self.chirp.sample_rate_hz)
+        return self.receiver.counts(THERMAL_NOISE_DBM_PER_HZ + bandwidth_db + self.receiver.noise_figure_db)
+
+    def problems(self, sdk: str = "2.1") -> list[str]:
+        """Each limit of physics or of the device that these settings break."""
+        from simradar.radar.limits import broken_limits
+
+        return broken_limits(self, sdk)

@@ -1,0 +1,129 @@
+"""The parts of a radar's settings."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+
+from simradar.settings import Frozen
+
+SPEED_OF_LIGHT_MPS = 299_792_458.0
+Offset = Annotated[float, Field(ge=-0.2, le=0.2)]
+Decibels = Annotated[float, Field(ge=-100, le=100)]
+
+
+class Chirp(Frozen):
+    start_hz: float = Field(ge=1e9, le=3e11)
+    slope_hz_per_s: float = Field(ge=1e9, le=1e15)
+    sample_rate_hz: float = Field(ge=1e4, le=1e9)
+    samples: int = Field(ge=16, le=4096)
+    adc_start_s: NonNegativeFloat = 0.0
+    ramp_s: PositiveFloat
+    idle_s: NonNegativeFloat = 0.0
+    complex_samples: bool = True
+
+    @property
+    def period_s(self) -> float:
+        return self.idle_s + self.ramp_s
+
+    @property
+    def sampled_s(self) -> float:
+        return self.samples / self.sample_rate_hz
+
+    @property
+    def middle_s(self) -> float:
+        """Time from the ramp's start to the middle of its samples."""
+        return self.adc_start_s + (self.samples - 1) / (2 * self.sample_rate_hz)
+
+    @property
+    def middle_hz(self) -> float:
+        return self.start_hz + self.slope_hz_per_s * self.middle_s
+
+    @property
+    def range_resolution_m(self) -> float:
+        """c / 2B, where B counts only the sampled part of the ramp."""
+        return SPEED_OF_LIGHT_MPS / (2 * self.slope_hz_per_s * self.sampled_s)
+
+
+class Frame(Frozen):
+    loops: int = Field(ge=2, le=4096)
+    period_s: float = Field(ge=1e-3, le=10)
+
+
+class Antennas(Frozen):
+    """Element positions in the radar frame, and the two-way pattern as (degrees, dB below the peak)."""
+
+    tx_m: tuple[tuple[Offset, Offset, Offset], ...] = Field(min_length=1, max_length=16)  # in firing order
+    rx_m: tuple[tuple[Offset, Offset, Offset], ...] = Field(min_length=1, max_length=16)
+    two_way_gain_db: Decibels
+    azimuth_pattern: tuple[tuple[float, Decibels], ...] = Field(min_length=2)
+    elevation_pattern: tuple[tuple[float, Decibels], ...] = Field(min_length=2)
+
+    @model_validator(mode="after")
+    def _angles_ascend(self) -> Self:
+        for pattern in (self.azimuth_pattern, self.elevation_pattern):
+            angles = [angle for angle, _ in pattern]
+            if angles != sorted(set(angles)):
+                raise ValueError("a pattern's angles must ascend")
+        return self
+
+
+class Receiver(Frozen):
+    """The link budget, and the IF chain up to the ADC."""
+
+    tx_power_dbm: Decibels = 12.0
+    losses_db: Decibels = 8.0
+    noise_figure_db: Decibels = 15.0
+    gain_db: Decibels = 30.0
+    full_scale_dbm: Decibels = -3.0  # after the gain, a tone of this power reaches 32768 counts
+    high_pass_hz: tuple[PositiveFloat, ...] = ()  # one first-order section per corner
+
+    def counts(self, power_dbm: float) -> float:
+        """ADC amplitude of a tone that has this power at the receiver's input."""
+        return 32768 * 10 ** ((power_dbm + self.gain_db - self.full_scale_dbm) / 20)
+
+
+class Detection(Frozen):
+    """How a cube becomes points. The defaults are those of the `iwr1443` preset."""
+
+    cfar: Literal["average", "greatest", "smallest"] = "smallest"
+    window: int = Field(8, ge=1, le=256)
+    guard: int = Field(4, ge=0, le=256)
+    noise_shift: int = Field(3, ge=0, le=16)  # the noise is the window's sum divided by 2 to this power
+    cyclic: bool = False
+    threshold_db: float = Field(15.06, ge=0, le=2000)
+    group_range: bool = False
+    group_doppler: bool = True
+    first_bin: NonNegativeInt = 1
+    last_bin: NonNegativeInt = 229
+    clutter_removal: bool = True
+    second_peak_ratio: float = Field(0.5, ge=0, le=1)  # 1 turns the second peak off
+    max_points: int = Field(64, ge=1, le=10_000)
+    angle_bins: int = Field(64, ge=8, le=4096, multiple_of=2)  # the beam scan's steps in sine, from -1 to 1
+    range_bias_m: float = Field(0.0, ge=-1, le=1)
+    channel_weights: tuple[tuple[float, float], ...] = ()  # real and imaginary, by firing slot then receiver
+
+
+class Mount(Frozen):
+    height_m: float = Field(0.8, gt=0, le=10)
+    tilt_deg: float = Field(0.0, ge=-90, le=90)  # positive looks up
+
+    @property
+    def rotation(self) -> tuple[tuple[float, float, float], ...]:
+        """Turns room directions into radar directions."""
+        cos, sin = math.cos(math.radians(self.tilt_deg)), math.sin(math.radians(self.tilt_deg))
+        return (1.0, 0.0, 0.0), (0.0, cos, sin), (0.0, -sin, cos)
+
+
+class Board(Frozen):
+    """What a TI board needs to know beyond the physics."""
+
+    chip: Literal["xWR14xx", "xWR16xx", "xWR18xx", "xWR68xx"] = "xWR14xx"
+    tx_masks: tuple[Annotated[int, Field(ge=1, le=7)], ...]  # in firing order
+    tx_enabled_mask: int = Field(ge=1, le=7)
+    rx_mask: int = Field(ge=1, le=15)
+    low_power: bool = True
+    outputs: tuple[
+        Literal["points", "range_profile", "noise_profile", "azimuth_heat_map", "doppler_heat_map", "stats"],
+        ...,
+    ] = ("points", "stats")

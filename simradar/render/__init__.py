@@ -1,0 +1,1 @@
+"""Echo paths to IF samples."""

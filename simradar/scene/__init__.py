@@ -1,0 +1,1 @@
+"""Bodies and rooms to echo paths."""

@@ -1,0 +1,64 @@
+"""Frozen, validated settings, and how they are read from TOML."""
+
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from simradar.errors import InputError
+from simradar.files import read_settings_text
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_typos(cls, values: Any) -> Any:
+        if isinstance(values, Mapping):
+            for name in values:
+                if name not in cls.model_fields:
+                    raise ValueError(unknown("setting", name, list(cls.model_fields)))
+        return values
+
+    @classmethod
+    def checked(cls, values: Mapping[str, Any], source: object = "") -> Self:
+        """Build from plain values, with a short error that names `source` and each wrong setting."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            faults = [
+                ": ".join(
+                    filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")])
+                )
+                for e in error.errors()
+            ]
+            raise InputError((f"{source}: " if source else "") + "; ".join(faults[:5])) from None
+
+    def changed(self, **changes: Any) -> Self:
+        """A validated copy. A dict changes part of a nested setting: `changed(mount={"height_m": 1.3})`."""
+        return self.checked(merged(self.model_dump(), changes))
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    result = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        result[key] = merged(base[key], value) if nested else value
+    return result
+
+
+def unknown(kind: str, name: str, choices: list[str]) -> str:
+    close = get_close_matches(str(name).lower(), choices, n=1)
+    listing = f" Choose from {', '.join(choices)}." if len(choices) <= 24 else ""
+    return f"unknown {kind} '{name}'." + (f" Did you mean '{close[0]}'?" if close else listing)
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_settings_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None

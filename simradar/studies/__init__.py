@@ -1,0 +1,1 @@
+"""Work that needs both simulation and real data or learning."""
