@@ -1,0 +1,12 @@
+"""One file per activity, each with an `ACTIVITY`; they are found by their file names."""
+
+import pkgutil
+from collections.abc import Mapping
+from importlib import import_module
+
+from kinematics.activity import Activity
+
+ACTIVITIES: Mapping[str, Activity] = {
+    module.name: import_module(f"{__name__}.{module.name}").ACTIVITY
+    for module in pkgutil.iter_modules(__path__)
+}

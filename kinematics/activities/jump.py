@@ -1,0 +1,42 @@
+"""Jumping on the spot, from quick small hops to single jumps with a rest between."""
+
+import numpy as np
+
+from kinematics.activities import stand
+from kinematics.activity import Exercise
+from kinematics.curves import cycles, ease, smooth, wander
+from kinematics.hopping import hop
+from kinematics.pose import Pose
+from kinematics.subject import Style
+
+
+def animate(style: Style, time_s: np.ndarray) -> Pose:
+    rng = style.rng
+    pose = stand.animate(style, time_s)
+    # Four in five bounce without a break.
+    tempo = style.uniform("jump tempo", 0.0, 1.0)
+    usual_period_s = float(np.interp(tempo, [0.0, 0.8, 1.0], [0.42, 0.85, 1.6]))
+    period_s = usual_period_s * (1 + 0.03 * wander(time_s, rng, 1.5))
+    flight_s = min(usual_period_s, 0.75) * style.uniform("jump flight share", 0.24, 0.54)
+    flight_s = flight_s * (1 + 0.05 * wander(time_s, rng, 1.0))
+    phase = cycles(period_s, rng)
+    crouch_m = hop(pose, phase, period_s, flight_s)
+    pose.lean += style.uniform("jump bow", 0.3, 2.0) * crouch_m
+
+    # Nobody lands twice on the same spot, but feet move only while in the air.
+    travelled = ease(phase % 1 * period_s / flight_s)
+    hops = phase.astype(np.intp)
+    spots_m = style.uniform("jump drift", 0.005, 0.025) * rng.normal(size=(2, hops[-1] + 2))
+    drift_m = spots_m[:, hops] + travelled * np.diff(spots_m)[:, hops]
+    pose.ankle_m[:, :2] += drift_m
+    pose.pelvis_m[:2] += smooth(drift_m, 0.2)
+
+    swing = style.uniform("jump arm swing", 0.0, 1.0) ** 2 * min(usual_period_s, 0.9)
+    raised = np.cos(2 * np.pi * (phase - 0.4 * flight_s / period_s))
+    pose.arm_forward += (0.05 + 0.8 * swing) * (raised + 0.3)
+    pose.elbow += np.radians(style.uniform("jump elbow", 0, 85)) + 0.3 * swing * (1 + raised)
+    pose.arm_outward += style.uniform("jump arm spread", 0.0, 0.15)
+    return pose
+
+
+ACTIVITY = Exercise(animate)

@@ -1,0 +1,52 @@
+"""Walking: the timing of Boulic's model, with planted feet and measured curves."""
+
+import numpy as np
+
+from kinematics.activity import Gait
+from kinematics.gait import Cycle, cruising_speed_mps, take_steps
+from kinematics.pose import Pose
+from kinematics.steering import Path
+from kinematics.subject import Style
+
+# Means over walkers of the CMU motion capture database, with the flat foot held exactly still.
+# fmt: off
+WALK = Cycle(
+    speed_mps=1.16, stride_m=1.36, flat_phase=0.26, lift_off_phase=0.63,
+    step_width_m=0.13, lean=2.0, crouch_m=0.012,
+    ankle_speed=(0.99, 0.31, 0.2, 0.04, 0, 0, 0, 0, 0.03, 0.07,
+                 0.12, 0.28, 0.8, 1.54, 1.95, 2.27, 2.59, 2.93, 3.05, 2.53),
+    ankle_rise_cm=(2, 0.7, 0.1, 0, 0, 0, 0, 0.2, 0.6, 1.2, 2.2, 4, 8, 12, 16, 17, 14, 9, 4, 2.4),
+    foot_pitch=(26, 17, 6, 1, 0, 0, 0, -1, -3, -5, -9, -16, -32, -58, -69, -58, -40, -20, 0, 18),
+    upper_arm=(-17, -17, -16, -14, -11, -8, -4, -1, 3, 5, 7, 7, 5, 2, -1, -3, -6, -9, -13, -15),
+    elbow=(24, 22, 21, 20, 22, 24, 27, 31, 35, 39, 41, 42, 41, 39, 35, 31, 29, 28, 27, 25),
+    bob_cm=(-0.6, -1.2, -0.9, -0.3, 0.5, 1.0, 0.9, 0.5, 0.3, 0.0) * 2,
+    sway_cm=(-2.5, -1.8, -0.7, 0.5, 1.5, 2.1, 2.6, 2.8, 2.9, 2.8,
+             2.5, 1.8, 0.7, -0.5, -1.5, -2.1, -2.6, -2.8, -2.9, -2.8),
+    surge_cm=(-1.4, -0.88, 0.25, 1.12, 1.25, 0.86, 0.19, -0.5, -1.05, -1.38) * 2,
+    pelvis_yaw=(3.9, 4.3, 4.0, 3.2, 3.1, 2.2, 0.7, -0.6, -1.6, -2.7,
+                -4.0, -4.4, -4.0, -3.3, -3.3, -2.4, -0.9, 0.6, 1.7, 2.9),
+    chest_yaw=(-2.9, -3.2, -3.6, -3.6, -2.2, -0.7, 0.7, 1.7, 2.3, 2.7,
+               2.9, 3.1, 3.6, 3.7, 2.3, 0.7, -0.7, -1.7, -2.2, -2.5),
+)
+# fmt: on
+
+
+def speed_mps(style: Style) -> float:
+    leg_factor = np.sqrt(style.subject.hip_height_m / 0.88)
+    return float(leg_factor * style.normal("walking speed", 1.18, 0.14, 0.05))
+
+
+def stride_period_s(style: Style, path: Path) -> np.ndarray:
+    """Boulic's T = K / sqrt(v / hip height). A brief slowing mostly shortens the steps."""
+    felt_mps = (path.speed_mps + cruising_speed_mps(path)) / 2
+    constant = style.normal("stride constant", 1.29, 0.075, 0.025)
+    return constant / np.sqrt(np.maximum(felt_mps / (0.53 * style.subject.stature_m), 0.6))
+
+
+def animate(style: Style, path: Path) -> Pose:
+    stance = np.clip(0.63 - 0.06 * (path.speed_mps - WALK.speed_mps), 0.58, 0.68)
+    pose, _ = take_steps(style, path, WALK, stride_period_s(style, path), stance)
+    return pose
+
+
+ACTIVITY = Gait(speed_mps, animate)

@@ -1,0 +1,78 @@
+"""A person's movement over one recording, to be read at any instant."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kinematics import skeleton
+from kinematics.curves import RATE_HZ, spline
+from kinematics.subject import Subject
+
+MARGIN_S = 0.3  # a motion runs this long before 0 and after its end
+_WALKING_MPS = 0.25
+
+
+@dataclass(frozen=True)
+class GaitTruth:
+    """Means over the time spent under way, turns included."""
+
+    speed_mps: float
+    cadence_hz: float  # steps, not strides, per second
+    stride_length_m: float  # two steps
+    asymmetry: float  # 1 - the slower foot's peak speed / the faster foot's
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """Knots (k, channel) from `-MARGIN_S` on, and the solver that turns them into joints.
+
+    `activities[i]` starts at `changes_s[i - 1]`. `progress` (2, k) is the speed along the path
+    and the steps per second.
+    """
+
+    subject: Subject
+    seconds: float
+    activities: tuple[str, ...]
+    knots: np.ndarray = field(repr=False)
+    solve: Callable[[Subject, np.ndarray], np.ndarray] = field(repr=False)
+    changes_s: tuple[float, ...] = ()
+    progress: np.ndarray | None = field(default=None, repr=False)
+
+    def joints_m(self, time_s: np.ndarray) -> np.ndarray:
+        """(t, joint, 3) in the room frame, with continuous velocity and acceleration."""
+        position = (np.atleast_1d(np.asarray(time_s, dtype=np.float64)) + MARGIN_S) * RATE_HZ
+        return self.solve(self.subject, spline(self.knots, position))
+
+    def activity_at(self, time_s: np.ndarray) -> np.ndarray:
+        """The activity's name at each time."""
+        return np.array(self.activities)[np.searchsorted(self.changes_s, time_s, side="right")]
+
+    def gait(self, start_s: float = 0.0, end_s: float | None = None) -> GaitTruth | None:
+        """The truth for gait measures, or None with under a second of travel in that time."""
+        if self.progress is None:
+            return None
+        end_s = self.seconds if end_s is None else min(end_s, self.seconds)
+        time_s = np.arange(max(start_s, 0.0), end_s, 1 / RATE_HZ)
+        knots = np.rint((time_s + MARGIN_S) * RATE_HZ).astype(np.intp)
+        forward_mps, step_rate_hz = self.progress[:, knots]
+        under_way = (forward_mps > _WALKING_MPS) & (step_rate_hz > 0)
+        if under_way.sum() < RATE_HZ:
+            return None
+        velocity_mps = (self.joints_m(time_s + 5e-4) - self.joints_m(time_s - 5e-4)) / 1e-3
+        ankles = [skeleton.ANKLE, skeleton.ANKLE + skeleton.RIGHT]
+        foot_mps = np.linalg.norm(velocity_mps[under_way][:, ankles, :2], axis=-1)
+        slower, faster = np.sort(np.quantile(foot_mps, 0.98, axis=0))
+        speed_mps, cadence_hz = forward_mps[under_way].mean(), step_rate_hz[under_way].mean()
+        return GaitTruth(
+            float(speed_mps),
+            float(cadence_hz),
+            float(2 * speed_mps / cadence_hz),
+            float(1 - slower / faster),
+        )
+
+
+def knot_times_s(seconds: float, margin_s: float = MARGIN_S) -> np.ndarray:
+    """The planning grid of a recording, with a margin on either side."""
+    margin = round(margin_s * RATE_HZ)
+    return np.arange(-margin, np.ceil(seconds * RATE_HZ) + margin + 1) / RATE_HZ
