@@ -1,0 +1,58 @@
+"""What a user can tell a reader that the file itself does not say."""
+
+from collections.abc import Callable
+from pathlib import Path, PureWindowsPath
+from typing import Literal
+
+from pydantic import Field
+
+from simradar.errors import InputError
+from simradar.radar import Radar
+from simradar.settings import Frozen
+
+Note = Callable[[str], None]  # tells the user what a reader dropped or assumed
+
+
+class ImportOptions(Frozen):
+    radar: Radar | None = None
+    height_m: float | None = Field(None, gt=0, le=10)
+    tilt_deg: float | None = Field(None, ge=-90, le=90)
+    subject: str | None = None
+    activity: str | None = None
+    session: str | None = None
+    frame_rate_hz: float | None = Field(None, gt=0, le=1000)
+    raw: bool = False
+
+    columns: dict[Literal["frame", "time", "x", "y", "z", "velocity", "intensity"], str] | None = None
+    forward: Literal["y", "x"] | None = None  # with x forward, y points left
+    unit: Literal["m", "cm", "mm"] | None = None
+    positive: Literal["receding", "approaching"] | None = None
+    intensity: Literal["peak", "peak_db", "snr_db", "snr_tenths"] | None = None
+
+    seconds: float | None = Field(None, gt=0)
+    max_speed_mps: float | None = Field(None, gt=0)
+    range_db: float | None = Field(None, gt=0)
+    colours: str | None = None
+
+    lanes: Literal[2, 4] | None = None
+    q_first: bool = False
+
+    def radar_or(self, known: Radar) -> Radar:
+        """The user's radar, else the one that the data set is known to use, at the user's mount."""
+        radar = self.radar or known
+        if self.height_m is None and self.tilt_deg is None:
+            return radar
+        return radar.mounted(self.height_m, self.tilt_deg)
+
+    def given_radar(self) -> Radar | None:
+        return None if self.radar is None else self.radar_or(self.radar)
+
+    def needed_radar(self, why: str) -> Radar:
+        if self.radar is None:
+            raise InputError(f"{why}. Give the .cfg that it was captured with: --radar FILE.cfg")
+        return self.radar_or(self.radar)
+
+
+def path_parts(path: Path) -> tuple[str, ...]:
+    """Folder and file names. An archive made on Windows can unpack with backslashes inside one name."""
+    return PureWindowsPath(path.absolute()).parts

@@ -1,0 +1,89 @@
+"""mmGait (Meng et al. 2020): point clouds of walkers from a 77 GHz and a 60 GHz board, as CSV."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simradar.data.frames import cloud_recording, frame_indices, peak_db
+from simradar.data.options import ImportOptions, Note, path_parts
+from simradar.data.recording import Recording
+from simradar.data.tables import open_table, plain_name
+from simradar.errors import InputError
+from simradar.radar import Radar
+from simradar.radar.cfg_reader import read_cfg
+
+HEADER = ["frame", "obj", "x", "y", "z", "doppler"]  # then intensity, year, month, day and the time
+STALE_FRAMES = 400  # the serial buffer holds fewer than this
+CFG = """
+channelCfg 15 7 0
+profileCfg 0 {start_ghz} {idle_us} 7 57.14 0 0 70 1 224 {ksps} 0 0 30
+chirpCfg 0 0 0 0 0 0 0 1
+chirpCfg 1 1 0 0 0 0 0 4
+chirpCfg 2 2 0 0 0 0 0 2
+frameCfg 0 2 {loops} 0 100 1 0
+lowPower 0 1
+cfarCfg 0 2 8 4 3 0 960
+peakGrouping 1 0 0 1 229
+multiObjBeamForming 1 0.5
+clutterRemoval 1
+"""
+
+
+@cache
+def mmgait_radar(band_ghz: int = 77) -> Radar:
+    """Chirps that give the data's range and velocity steps. All else is inferred: see docs/data.md."""
+    idle_us, ksps, loops = (77.06, 4558, 16) if band_ghz == 77 else (113.6, 4627, 32)
+    cfg = CFG.format(start_ghz=band_ghz, idle_us=idle_us, ksps=ksps, loops=loops)
+    return read_cfg(cfg, f"mmgait{band_ghz}").mounted(height_m=1.0)
+
+
+def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
+    # Columns go by position: `m` names two of them, and at 60 GHz intensity has no name.
+    table = open_table(
+        path,
+        lambda cells: len(cells) >= 10 and list(map(plain_name, cells[:6])) == HEADER,
+        "mmGait's columns (Frame #, # Obj, X, Y, Z, Doppler, ...)",
+    )
+    rows = table.numbers([0, *range(2, 10)])
+    valid = np.isfinite(rows).all(axis=1) & (np.abs(rows[:, 1:5]) < 100).all(axis=1)
+    if not valid.any():
+        raise InputError("the table holds no points")
+    if dropped := int((~valid).sum()):
+        note(f"dropped {dropped} incomplete or corrupt points")
+    rows = rows[valid]
+    stale = _stale_rows(rows[:, 0])
+    if stale:
+        note(f"dropped {stale} points left in the serial buffer by an earlier run")
+    rows = rows[stale:]
+
+    folders = "/".join(path_parts(path)[-5:-1]).lower()
+    band_ghz = 60 if not table.header[6] or "60ghz" in folders else 77
+    room = re.search(r"room\d+", folders)
+    people = re.search(r"(?:^|/)(\d+)/\w+_route", folders)
+    day = "{:04.0f}-{:02.0f}-{:02.0f}".format(*rows[0, 6:9])
+    points = rows[:, 1:6]
+    points[:, 4] = points[:, 4] / 10 if band_ghz == 60 else peak_db(points[:, 4])
+    radar = options.radar_or(mmgait_radar(band_ghz))
+    yield cloud_recording(
+        frame_indices(rows[:, 0]),
+        points,
+        options.frame_rate_hz or radar.frame_rate_hz,
+        intensity="snr_db" if band_ghz == 60 else "peak_db",
+        radar=radar,
+        subject="" if people and people[1] != "1" else Path(path_parts(path)[-1]).stem,
+        activity="walk",
+        session="_".join([*([room[0]] if room else []), f"{band_ghz}ghz", day]),
+        recipe={"dropped_points": dropped, "stale_points": stale, "people": people and int(people[1])},
+    )
+
+
+def _stale_rows(counter: NDArray[np.float64]) -> int:
+    """Rows before an early backward jump of the counter. They may show the previous walker."""
+    steps = np.diff(counter)
+    changes = np.flatnonzero(steps)[:STALE_FRAMES]
+    jumps = changes[(steps[changes] < 0) & (changes < len(counter) / 2)]
+    return int(jumps[-1]) + 1 if len(jumps) else 0
