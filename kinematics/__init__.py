@@ -5,6 +5,7 @@ Everything is in metres in the room frame: x to the right, y forward, z up from 
 
 from kinematics.activities import ACTIVITIES
 from kinematics.area import Area
+from kinematics.capture import Clip, load_clip, replay
 from kinematics.errors import KinematicsError
 from kinematics.motion import GaitTruth, Motion
 from kinematics.performance import perform, perform_together
@@ -20,6 +21,7 @@ __all__ = [
     "ROUTES",
     "SEGMENTS",
     "Area",
+    "Clip",
     "GaitTruth",
     "KinematicsError",
     "Motion",
@@ -28,8 +30,10 @@ __all__ = [
     "body_mesh",
     "draw_subject",
     "export_gltf",
+    "load_clip",
     "perform",
     "perform_together",
+    "replay",
     "segment_poses",
     "surface_points",
 ]

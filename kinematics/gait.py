@@ -20,8 +20,9 @@ class Cycle:
 
     speed_mps: float
     stride_m: float
-    flat_phase: float  # the foot lies flat and still, under the hip
+    flat_phase: float  # the foot lies flat and still
     lift_off_phase: float
+    lead: float  # of the flat foot over the hip, in stride lengths
     step_width_m: float
     lean: float
     crouch_m: float
@@ -113,7 +114,7 @@ def _place_feet(
         x_m, y_m, heading = (np.interp(marks, count, row) for row in (*path.position_m, path.heading_rad))
         moving = np.interp(marks, count, path.speed_mps) / cycle.speed_mps
         scatter_m = 0.012 * np.tanh(moving) * rng.standard_normal((2, len(marks)))
-        ahead_m = leg.lead * cycle.stride_m * moving + scatter_m[0]
+        ahead_m = (cycle.lead + leg.lead) * cycle.stride_m * moving + scatter_m[0]
         aside_m = sign * half_width_m * (1.3 - 0.3 * np.tanh(2 * moving)) + scatter_m[1]
         prints = x_m + 1j * y_m + (ahead_m + 1j * aside_m) * np.exp(1j * heading)
         # Steps shrink with the distance they cover, so someone who stops also stands still.
@@ -185,8 +186,8 @@ def _swing_arms(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.nd
     effort = smooth(path.speed_mps, 0.2) / cycle.speed_mps
     under_way = np.tanh(4 * effort)
     # Hanging arms are pendulums and differ hugely between people; bent ones are driven.
-    spread = 0.42 if np.mean(cycle.elbow) < 60 else 0.2
-    vigour = style.factor("arm swing", spread, 0.09) * np.tanh(0.7 * effort) / np.tanh(0.7)
+    median, spread = (0.62, 0.42) if np.mean(cycle.elbow) < 60 else (1.0, 0.2)
+    vigour = median * style.factor("arm swing", spread, 0.09) * np.tanh(0.7 * effort) / np.tanh(0.7)
     vigour = vigour * np.exp(OUTWARD * style.normal("uneven arms", 0.0, 0.17, 0.04))
     vigour *= 1 + 0.09 * np.array([wander(time_s, rng, 1.2) for _ in range(2)])
     phase = phase + style.normal("arm timing", 0.0, 0.025, 0.008)

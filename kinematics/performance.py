@@ -113,7 +113,7 @@ def _write_script(
     style: Style, activities: Sequence[str], leads: bool, seconds: float, episode_s: float
 ) -> _Script:
     rng = style.rng
-    names = [activities[0 if leads else rng.integers(len(activities))]]
+    names = [activities[0 if leads else int(rng.integers(len(activities)))]]
     changes_s = [0.0]
     while others := [name for name in activities if name != names[-1]]:
         change_s = changes_s[-1] + episode_s * rng.uniform(0.6, 1.4)

@@ -11,11 +11,8 @@ _LIMB_JOINTS = ("hip", "knee", "ankle", "toe", "shoulder", "elbow", "wrist")
 JOINTS = ("pelvis", "neck", "head", *(f"{s}_{joint}" for s in SIDES for joint in _LIMB_JOINTS))
 PELVIS, NECK, HEAD, HIP, KNEE, ANKLE, TOE, SHOULDER, ELBOW, WRIST = range(10)
 RIGHT = len(_LIMB_JOINTS)  # added to a left joint's index
-PARENTS = (-1, PELVIS, NECK) + tuple(
-    parent if parent < HIP else parent + side
-    for side in (0, RIGHT)
-    for parent in (PELVIS, HIP, KNEE, ANKLE, NECK, SHOULDER, ELBOW)
-)
+_LEFT_PARENTS = (PELVIS, HIP, KNEE, ANKLE, NECK, SHOULDER, ELBOW)
+PARENTS = (-1, PELVIS, NECK, *_LEFT_PARENTS, *(p if p < HIP else p + RIGHT for p in _LEFT_PARENTS))
 
 # Part: upper joint, lower joint, how far down that bone its centre lies, and its usual
 # direction (forward, outward, up). A part's frame is undefined only opposite that direction,

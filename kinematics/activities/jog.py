@@ -12,7 +12,7 @@ from kinematics.subject import Style
 # fmt: off
 JOG = Cycle(
     speed_mps=3.38, stride_m=2.5, flat_phase=0.125, lift_off_phase=0.3,
-    step_width_m=0.09, lean=7.0, crouch_m=0.025,
+    lead=-0.055, step_width_m=0.09, lean=7.0, crouch_m=0.02,
     ankle_speed=(0.2, 0, 0, 0, 0.2, 0.46, 0.63, 0.68, 0.84, 1.13,
                  1.41, 1.6, 1.67, 1.67, 1.75, 1.91, 2.01, 1.86, 1.34, 0.7),
     ankle_rise_cm=(1, 0, 0, 0, 4, 8, 12, 17, 22, 28, 32, 34, 33, 29, 24, 17, 11, 6, 5, 3),

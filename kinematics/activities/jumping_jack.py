@@ -30,7 +30,8 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
 
     lag = style.uniform("jack arm timing", 0.55, 0.85)
     raised = (1 + np.cos(np.pi * (hops - lag))) / 2
-    top = np.radians(style.uniform("jack reach", 100, 165) + 3 * wander(time_s, rng, 1.0))
+    top = np.radians(style.uniform("jack reach", 85, 160) + 3 * wander(time_s, rng, 1.0))
+    pose.arm_outward += np.radians(style.uniform("jack arm rest", 0, 15))
     pose.arm_outward += (top - pose.arm_outward) * raised
     pose.arm_forward += np.radians(style.uniform("jack arm plane", 0, 25)) * raised
     pose.arm_twist -= np.radians(style.uniform("jack arm twist", 55, 90)) * ease(0.3 + raised)

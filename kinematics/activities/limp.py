@@ -46,7 +46,7 @@ def animate(style: Style, path: Path) -> Pose:
     amount = severity * np.tanh(4 * path.speed_mps)
     since_lame_landing = phase.mean(axis=0) + 0.25 - 0.5 * lame_side
     angle = 2 * np.pi * (since_lame_landing - 0.4)
-    lurch_m = style.uniform("limp lurch", 0.015, 0.05) * amount * np.sin(angle)
+    lurch_m = style.uniform("limp lurch", 0.025, 0.07) * amount * np.sin(angle)
     pose.pelvis_m[:2] += lurch_m * np.array([np.cos(pose.heading), np.sin(pose.heading)])
     towards_lame = OUTWARD[lame_side] * amount
     pose.side_lean += towards_lame * style.uniform("limp tilt", 0.0, 0.08) * np.cos(angle)

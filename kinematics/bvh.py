@@ -1,0 +1,120 @@
+"""Reads a BVH file to the positions of its joints, in the file's own unit and axes.
+
+pybvh is not used because it refuses position channels below the root, which iClone and
+Bandai Namco files have.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from kinematics.errors import KinematicsError
+
+LARGEST_BYTES = 200_000_000
+_CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation")}
+
+
+@dataclass
+class Node:
+    """A joint, or an end site, which has no name. Its channels start at column `first`."""
+
+    name: str
+    parent: int
+    first: int
+    offset: tuple[float, ...] = (0.0, 0.0, 0.0)
+    channels: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Bvh:
+    nodes: list[Node]
+    values: np.ndarray  # (frame, channel)
+    frame_s: float
+
+    def positions(self, wanted: list[int]) -> np.ndarray:
+        """(frame, node, 3) for the nodes with these indices."""
+        from scipy.spatial.transform import Rotation
+
+        needed: set[int] = set()
+        for index in wanted:
+            while index >= 0:
+                needed.add(index)
+                index = self.nodes[index].parent
+        frames = len(self.values)
+        placed = {-1: (np.zeros((frames, 3)), Rotation.identity(frames))}
+        for index in sorted(needed):
+            node = self.nodes[index]
+            origin, rotation = placed[node.parent]
+            offset, turned = np.tile(node.offset, (frames, 1)), rotation
+            for column, channel in enumerate(node.channels, node.first):
+                axis = "xyz".index(channel[0])
+                if channel.endswith("position"):
+                    offset[:, axis] = self.values[:, column]
+                else:
+                    degrees = np.outer(self.values[:, column], np.eye(3)[axis])
+                    turned = turned * Rotation.from_rotvec(degrees, degrees=True)
+            placed[index] = origin + rotation.apply(offset), turned
+        return np.stack([placed[index][0] for index in wanted], axis=1)
+
+
+def read_bvh(path: Path) -> Bvh:
+    try:
+        if path.stat().st_size > LARGEST_BYTES:
+            raise KinematicsError(f"{path}: over {LARGEST_BYTES // 10**6} MB; split it into shorter clips")
+        lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    except OSError as error:
+        raise KinematicsError(f"{path}: {error.strerror}; give the path of a .bvh file") from error
+    rows = ((number, line.split()) for number, line in enumerate(lines, 1) if line.strip())
+    try:
+        nodes, frames, frame_s = _read_header(rows)
+        values = _read_frames(rows, nodes[-1].first + len(nodes[-1].channels))
+        if len(values) != frames:
+            raise ValueError(f"it announces {frames} frames but holds {len(values)}")
+    except ValueError as error:
+        raise KinematicsError(f"{path}: not a whole BVH file: {error}; export it again") from error
+    return Bvh(nodes, values, frame_s)
+
+
+def _read_header(rows: Iterator[tuple[int, list[str]]]) -> tuple[list[Node], int, float]:
+    nodes: list[Node] = []
+    inside, frames = -1, 0
+    for number, words in rows:
+        keyword, *rest = words
+        try:
+            match keyword.lower().rstrip(":"):
+                case "root" | "joint" | "end" as kind:
+                    name = "" if kind == "end" else " ".join(rest).removesuffix("{").strip()
+                    first = nodes[-1].first + len(nodes[-1].channels) if nodes else 0
+                    nodes.append(Node(name, inside, first))
+                    inside = len(nodes) - 1
+                case "}":
+                    inside = nodes[inside].parent
+                case "offset":
+                    x, y, z = np.asarray_chkfinite(rest, dtype=float)
+                    nodes[-1].offset = (x, y, z)
+                case "channels":
+                    channels = [word.lower() for word in rest[1:]]
+                    if len(channels) != int(rest[0]) or not _CHANNELS.issuperset(channels):
+                        raise ValueError
+                    nodes[-1].channels = channels
+                case "frames":
+                    frames = int(rest[-1])
+                case "frame" if nodes and inside == -1:
+                    return nodes, frames, float(rest[-1])
+        except (ValueError, IndexError):
+            raise ValueError(f"line {number} cannot be read: {' '.join(words)[:60]!r}") from None
+    raise ValueError("it needs a skeleton from ROOT to its closing brace, then Frames and Frame Time")
+
+
+def _read_frames(rows: Iterator[tuple[int, list[str]]], channels: int) -> np.ndarray:
+    frames = []
+    for number, words in rows:
+        if len(words) != channels:
+            raise ValueError(f"line {number} has {len(words)} values for {channels} channels")
+        try:
+            frames.append(np.asarray_chkfinite(words, dtype=float))
+        except ValueError as error:
+            raise ValueError(f"line {number}: {error}") from None
+    return np.array(frames)

@@ -1,0 +1,63 @@
+"""The population's ranges must hold the figures measured from the CMU database."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.signal import find_peaks
+
+from kinematics import JOINTS, Area, draw_subject, perform
+
+STEP_S = 0.005
+WRIST, ANKLE, TOE = (JOINTS.index(f"left_{name}") for name in ("wrist", "ankle", "toe"))
+
+
+def people(activity, count=30, seconds=10):
+    area, rng = Area.rectangle((-1, 1), (1, 3)), np.random.default_rng(0)
+    motions = [perform(draw_subject(0, index), activity, seconds, rng, area) for index in range(count)]
+    return np.array([motion.joints_m(np.arange(0, seconds, STEP_S)) for motion in motions])
+
+
+def periods_s(curves):
+    return [np.diff(find_peaks(curve, prominence=np.ptp(curve) / 2)[0]).mean() * STEP_S for curve in curves]
+
+
+def spans(values, low, high):
+    return np.min(values) <= low and np.max(values) >= high
+
+
+def peak_speeds_mps(points_m):
+    return np.linalg.norm(np.diff(points_m, axis=1), axis=-1).max(axis=1) / STEP_S
+
+
+def test_squats_vary_in_tempo_and_depth_on_fixed_feet():
+    joints_m = people("squat")
+    assert spans(periods_s(-joints_m[:, :, 0, 2]), 1.6, 3.1)
+    assert spans(np.ptp(joints_m[:, :, 0, 2], axis=1), 0.3, 0.52)
+    assert np.ptp(joints_m[:, :, TOE], axis=1).max() < 0.002
+
+
+def test_jumps_fall_under_gravity():
+    joints_m = people("jump")
+    assert spans(periods_s(joints_m[:, :, 0, 2]), 0.5, 0.8)
+    acceleration_mps2 = np.diff(joints_m[:, :, 0, 2], 2, axis=1) / STEP_S**2
+    assert np.median(acceleration_mps2[joints_m[:, 1:-1, TOE, 2] > 0.08]) == approx(-9.81, rel=0.1)
+
+
+def test_jumping_jacks_raise_the_arms_as_the_feet_part():
+    joints_m = people("jumping_jack")
+    apart_m = np.linalg.norm(joints_m[:, :, ANKLE] - joints_m[:, :, JOINTS.index("right_ankle")], axis=-1)
+    assert spans(periods_s(apart_m), 0.93, 1.17)
+    assert spans(apart_m.max(axis=1), 0.6, 0.75)
+    assert spans(peak_speeds_mps(joints_m[:, :, WRIST]), 3.9, 3.9)
+    for feet_m, hand_m in zip(apart_m, joints_m[:, :, WRIST, 2], strict=True):
+        assert np.corrcoef(feet_m, hand_m)[0, 1] > 0.6
+
+
+def test_punches_range_from_lazy_to_fast():
+    assert spans(peak_speeds_mps(people("boxing")[:, :, WRIST]), 3.7, 6.2)
+
+
+@pytest.mark.parametrize("joint", ["pelvis", "neck"])
+def test_someone_standing_moves_by_millimetres(joint):
+    range_m = np.ptp(people("stand", count=8)[:, :, JOINTS.index(joint)], axis=1).max(axis=-1)
+    assert np.all((range_m > 0.002) & (range_m < 0.07))

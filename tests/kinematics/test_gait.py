@@ -1,0 +1,114 @@
+"""Generated gaits against figures measured from the CMU database and by Jun et al. (2020)."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.signal import find_peaks
+
+from kinematics import JOINTS, Area, draw_subject, perform
+
+STEP_S = 0.004
+RUNWAY = Area.rectangle((-0.3, 0.3), (1, 200))
+PELVIS, KNEE, WRIST = (JOINTS.index(name) for name in ("pelvis", "left_knee", "left_wrist"))
+ANKLES = [JOINTS.index("left_ankle"), JOINTS.index("right_ankle")]
+
+
+def measure(activity, index, seed=0, pace=1.0):
+    subject = draw_subject(1, index)
+    motion = perform(
+        subject, activity, 14, np.random.default_rng([seed, index]), RUNWAY, "towards", pace=pace
+    )
+    joints_m = motion.joints_m(np.arange(5, 14, STEP_S))
+    velocity_mps = np.gradient(joints_m, STEP_S, axis=0)
+    forward_mps = -velocity_mps[..., 1]
+    speed_mps = forward_mps[:, PELVIS].mean()
+    swings = [find_peaks(forward_mps[:, ankle], height=1.6 * speed_mps, distance=120)[0] for ankle in ANKLES]
+    peaks = sorted(forward_mps[at, ankle].mean() for at, ankle in zip(swings, ANKLES, strict=True))
+    period_s = np.diff(swings[0]).mean() * STEP_S
+    swing_shares = (forward_mps[:, ANKLES] > speed_mps).mean(axis=0)
+    return {
+        "truth": motion.gait(5),
+        "speed_mps": speed_mps,
+        "period_s": period_s,
+        "stride_statures": speed_mps * period_s / subject.stature_m,
+        "slow_ankle": peaks[0] / speed_mps,
+        "fast_ankle": peaks[1] / speed_mps,
+        "knee": forward_mps[:, KNEE].max() / speed_mps,
+        "wrist_mps": np.quantile(forward_mps[:, WRIST] - forward_mps[:, PELVIS], 0.98),
+        "bob_m": np.ptp(np.quantile(joints_m[:, PELVIS, 2], [0.03, 0.97])),
+        "ripple_mps": np.ptp(np.quantile(forward_mps[:, PELVIS], [0.03, 0.97])),
+        "lift_m": np.ptp(joints_m[:, ANKLES[0], 2]),
+        "swing_ratio": swing_shares.max() / swing_shares.min(),
+        "still_share": (np.linalg.norm(velocity_mps[:, ANKLES], axis=-1) < 0.04 * speed_mps).mean(),
+    }
+
+
+@cache
+def population(activity):
+    people = [measure(activity, index) for index in range(24)]
+    return {name: np.array([person[name] for person in people]) for name in people[0]}
+
+
+@pytest.mark.parametrize(
+    ("activity", "figure", "measured", "tolerance"),
+    [
+        ("walk", "speed_mps", 1.16, 0.1),
+        ("walk", "period_s", 1.18, 0.08),
+        ("walk", "stride_statures", 0.80, 0.05),
+        ("walk", "fast_ankle", 3.10, 0.15),
+        ("walk", "knee", 2.26, 0.15),
+        ("walk", "wrist_mps", 0.83, 0.25),
+        ("walk", "bob_m", 0.030, 0.012),
+        ("walk", "ripple_mps", 0.38, 0.06),
+        ("walk", "lift_m", 0.17, 0.015),
+        ("jog", "period_s", 0.76, 0.04),
+        ("jog", "fast_ankle", 2.15, 0.2),
+        ("jog", "bob_m", 0.097, 0.025),
+        ("jog", "lift_m", 0.32, 0.04),
+        ("limp", "speed_mps", 0.67, 0.1),
+        ("limp", "period_s", 1.38, 0.1),
+        ("limp", "fast_ankle", 4.2, 0.3),
+        ("limp", "slow_ankle", 2.9, 0.2),
+        ("limp", "swing_ratio", 1.5, 0.15),
+        ("limp", "ripple_mps", 0.6, 0.12),
+    ],
+)
+def test_population_means_match_real_people(activity, figure, measured, tolerance):
+    assert population(activity)[figure].mean() == approx(measured, abs=tolerance)
+
+
+@pytest.mark.parametrize(("activity", "share"), [("walk", 0.15), ("limp", 0.15), ("jog", 0.07)])
+def test_every_foot_rests_in_stance(activity, share):
+    assert population(activity)["still_share"].min() > share
+
+
+def test_every_limp_is_more_lopsided_than_any_walk():
+    walk, limp = (
+        population(name)["slow_ankle"] / population(name)["fast_ankle"] for name in ("walk", "limp")
+    )
+    assert limp.max() < walk.min()
+    assert limp.mean() == approx(0.73, abs=0.07)
+
+
+@pytest.mark.parametrize("activity", ["walk", "jog", "limp"])
+def test_the_stated_truth_is_what_the_joints_do(activity):
+    people = population(activity)
+    assert [truth.speed_mps for truth in people["truth"]] == approx(people["speed_mps"], rel=0.03)
+    assert [truth.cadence_hz for truth in people["truth"]] == approx(2 / people["period_s"], rel=0.02)
+    asymmetry = 1 - people["slow_ankle"] / people["fast_ankle"]
+    assert [truth.asymmetry for truth in people["truth"]] == approx(asymmetry, abs=0.05)
+
+
+def test_people_differ_more_than_their_own_recordings_do():
+    first, again = population("walk"), [measure("walk", index, seed=1) for index in range(24)]
+    for figure in ("speed_mps", "period_s", "wrist_mps"):
+        repeat_sd = np.std(first[figure] - [walk[figure] for walk in again]) / np.sqrt(2)
+        assert 0.1 < repeat_sd / first[figure].std() < 0.6
+
+
+def test_a_slower_pace_lengthens_the_period_as_boulic_found():
+    usual, slow = measure("walk", 0), measure("walk", 0, pace=0.7)
+    assert slow["speed_mps"] / usual["speed_mps"] == approx(0.7, rel=0.03)
+    assert slow["period_s"] / usual["period_s"] == approx(0.7**-0.5, rel=0.03)
