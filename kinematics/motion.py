@@ -10,7 +10,7 @@ from kinematics.curves import RATE_HZ, spline
 from kinematics.subject import Subject
 
 MARGIN_S = 0.3  # a motion runs this long before 0 and after its end
-_WALKING_MPS = 0.25
+_WALKING_MPS = 0.15
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     whole, part = np.divmod(hops + lead, 1.0)
     crossed = ease(part / (flight_s / hop_s + 2 * lead))
     apart = np.where(whole % 2 == 0, crossed, 1 - crossed)
-    half_width_m = style.uniform("jack width", 0.13, 0.23) * style.subject.stature_m
+    half_width_m = style.uniform("jack width", 0.14, 0.25) * style.subject.stature_m
     pose.ankle_m[:, 1] = OUTWARD * (0.07 + (half_width_m - 0.07) * apart)
     pose.foot_yaw += OUTWARD * 0.2 * apart
 

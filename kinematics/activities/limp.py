@@ -1,27 +1,27 @@
 """Limping: a short quick swing of the sound leg, then a long slow one of the lame leg.
 
 Severity 1 has the timing of the acted stiff-legged gaits of Jun et al. (2020). The lame foot
-ranges from dragged along the floor to swung round the side.
+ranges from dragged along the floor to swung round the side, and the pace from a brisk hobble
+to a halting gait whose trunk all but stops in every stride.
 """
 
 import numpy as np
 
 from kinematics.activities import walk
 from kinematics.activity import Gait
-from kinematics.gait import Leg, take_steps
+from kinematics.curves import wander
+from kinematics.gait import Leg, cruising_speed_mps, take_steps
 from kinematics.pose import OUTWARD, Pose
 from kinematics.steering import Path
 from kinematics.subject import Style
 
 
 def speed_mps(style: Style) -> float:
-    return walk.speed_mps(style) * style.uniform("limping speed", 0.42, 0.78)
+    return walk.speed_mps(style) * style.uniform("limping speed", 0.27, 0.85)
 
 
-def animate(style: Style, path: Path) -> Pose:
-    severity = style.uniform("limp severity", 0.65, 1.3)
-    stiffness = style.uniform("limp stiffness", 0.0, 1.0)
-    lame_side = int(style.habit("lame side") > 0)
+def _legs(style: Style, severity: float, stiffness: float) -> tuple[Leg, Leg]:
+    """The lame leg and the sound one."""
     short_step = severity * style.uniform("limp short step", 0.0, 0.045)
     lame = Leg(
         delay=0.02 * severity,
@@ -33,21 +33,31 @@ def animate(style: Style, path: Path) -> Pose:
         toe_out_rad=0.3 * severity * (1 - stiffness),
     )
     sound = Leg(
-        delay=-0.02 * severity,
-        extra_stance=0.075 * severity,
-        lead=short_step,
-        lift=1 - 0.25 * severity,
+        delay=-0.02 * severity, extra_stance=0.075 * severity, lead=short_step, lift=1 - 0.25 * severity
     )
-    period_s = walk.stride_period_s(style, path) * style.uniform("limping period", 0.82, 1.04)
+    return lame, sound
+
+
+def animate(style: Style, path: Path) -> Pose:
+    time_s, rng = path.time_s, style.rng
+    severity = style.uniform("limp severity", 0.65, 1.3)
+    stiffness = style.uniform("limp stiffness", 0.0, 1.0)
+    lame_side = int(style.habit("lame side") > 0)
+    lame, sound = _legs(style, severity, stiffness)
+    halting = float(np.clip((0.75 - cruising_speed_mps(path)) / 0.5, 0, 1))
+    period_s = walk.stride_period_s(style, path) * style.uniform("limping period", 0.8, 1.06 + 0.3 * halting)
+    period_s *= 1 + 0.05 * halting * wander(time_s, rng, 1.5)
     legs = (sound, lame) if lame_side else (lame, sound)
     pose, phase = take_steps(style, path, walk.WALK, period_s, np.full_like(period_s, 0.655), legs)
 
     # Once a stride the body hurries over the lame leg, ducking towards it, then waits for it.
-    amount = severity * np.tanh(4 * path.speed_mps)
     since_lame_landing = phase.mean(axis=0) + 0.25 - 0.5 * lame_side
-    angle = 2 * np.pi * (since_lame_landing - 0.4)
-    lurch_m = style.uniform("limp lurch", 0.025, 0.07) * amount * np.sin(angle)
+    angle = 2 * np.pi * (since_lame_landing - style.uniform("limp lurch timing", 0.35, 0.55))
+    speed_swing = style.uniform("limp lurch", 0.15, 0.5) + 0.4 * halting
+    speed_swing *= 1 + 0.15 * wander(time_s, rng, 1.5)
+    lurch_m = speed_swing * path.speed_mps * period_s / (2 * np.pi) * np.sin(angle)
     pose.pelvis_m[:2] += lurch_m * np.array([np.cos(pose.heading), np.sin(pose.heading)])
+    amount = severity * np.tanh(4 * path.speed_mps)
     towards_lame = OUTWARD[lame_side] * amount
     pose.side_lean += towards_lame * style.uniform("limp tilt", 0.0, 0.08) * np.cos(angle)
     pose.lean += amount * style.uniform("limp bow", 0.0, 0.06) * (1 + np.cos(angle))

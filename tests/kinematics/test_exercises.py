@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from pytest import approx
-from scipy.signal import find_peaks
 
 from kinematics import JOINTS, Area, draw_subject, perform
 
@@ -18,7 +17,8 @@ def people(activity, count=30, seconds=10):
 
 
 def periods_s(curves):
-    return [np.diff(find_peaks(curve, prominence=np.ptp(curve) / 2)[0]).mean() * STEP_S for curve in curves]
+    high = curves > (curves.min(axis=1, keepdims=True) + curves.max(axis=1, keepdims=True)) / 2
+    return [np.diff(np.flatnonzero(row[1:] & ~row[:-1])).mean() * STEP_S for row in high]
 
 
 def spans(values, low, high):
