@@ -43,7 +43,7 @@ def exclusive(folder: Path) -> Iterator[None]:
             f"{folder}: another run is writing here. Wait for it, or use another --out."
         ) from None
     with lock:
-        for leftover in folder.glob(f".*{PARTIAL_SUFFIX}"):
+        for leftover in (*folder.glob(f".*{PARTIAL_SUFFIX}"), *folder.glob(f"*/.*{PARTIAL_SUFFIX}")):
             leftover.unlink(missing_ok=True)
         yield
 

@@ -4,9 +4,9 @@ import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from simradar.errors import InputError
 from simradar.files import read_settings_text
@@ -62,3 +62,28 @@ def read_toml(path: Path) -> dict[str, Any]:
         return tomllib.loads(read_settings_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
+
+
+def _as_span(value: Any) -> Any:
+    return (value, value) if isinstance(value, int | float) else value
+
+
+def _ascending(span: tuple[float, float]) -> tuple[float, float]:
+    if span[0] > span[1]:
+        raise ValueError(f"write the lower end first, as in [{span[1]:g}, {span[0]:g}]")
+    return span
+
+
+# A number, or [low, high] to draw one evenly for each recording.
+Span = Annotated[tuple[float, float], BeforeValidator(_as_span), AfterValidator(_ascending)]
+
+
+def within(low: float, high: float) -> AfterValidator:
+    """Bounds for both ends of a Span."""
+
+    def check(span: tuple[float, float]) -> tuple[float, float]:
+        if not low <= span[0] <= span[1] <= high:
+            raise ValueError(f"must lie between {low:g} and {high:g}")
+        return span
+
+    return AfterValidator(check)

@@ -1,3 +1,92 @@
-from simradar.cli.common import new_app
+"""`simradar generate`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from simradar.cli.common import (
+    RADAR_HELP,
+    Height,
+    Json,
+    Tilt,
+    new_app,
+    print_json,
+    print_next,
+    print_table,
+    progress,
+)
+from simradar.errors import InputError
 
 app = new_app()
+
+
+@app.command()
+def generate(
+    recipe_file: Annotated[
+        Path | None, Argument(metavar="[RECIPE.toml]", help="Settings; flags override it.")
+    ] = None,
+    subjects: Annotated[int | None, Option(help="Number of people. [default: 5]")] = None,
+    activities: Annotated[
+        str | None,
+        Option(
+            metavar="A,B",
+            help="From walk, jog, limp, squat, jump, jumping_jack, boxing, stand and empty. "
+            "[default: the first four for point clouds, walk for spectrograms]",
+        ),
+    ] = None,
+    radar: Annotated[
+        list[str] | None, Option(help=f"{RADAR_HELP} May repeat. [default: both presets]")
+    ] = None,
+    recordings: Annotated[int | None, Option(help="Per subject and activity. [default: 6]")] = None,
+    seconds: Annotated[float | None, Option(help="Length of each recording. [default: 20]")] = None,
+    people: Annotated[int | None, Option(help="People in each scene. [default: 1]")] = None,
+    motion: Annotated[Path | None, Option(help="A BVH file or folder, in place of the activities.")] = None,
+    height: Height = None,
+    tilt: Tilt = None,
+    seed: Annotated[
+        int | None, Option(help="Another seed gives other people and rooms. [default: 0]")
+    ] = None,
+    raw: Annotated[bool, Option("--raw", help="Also store the IF chirps.")] = False,
+    spectrogram: Annotated[
+        bool, Option("--spectrogram", help="Also store a spectrogram from array radars.")
+    ] = False,
+    jobs: Annotated[int | None, Option(help="Worker processes. [default: one per core]")] = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    out: Annotated[Path, Option(help="Folder of the data set.")] = Path("data/synthetic"),
+    as_json: Json = False,
+) -> None:
+    """Simulate people in front of a radar and write a data set."""
+    from simradar import Radar, Recipe, generate, info, show
+    from simradar.data.summary import summary_table
+    from simradar.synth.plan import DEFAULT_RADARS
+
+    if activities is not None and (motion or not activities.strip(", ")):
+        raise InputError("give --activities a list such as walk,jog, or leave it out; --motion replaces it.")
+    recipe = Recipe.load(recipe_file) if recipe_file else Recipe()
+    flags: dict[str, Any] = {
+        "subjects": subjects,
+        "activities": activities,
+        "radars": [Radar.load(one).mounted(height, tilt) for one in radar or recipe.radars or DEFAULT_RADARS],
+        "recordings": recordings,
+        "seconds": seconds,
+        "people": people,
+        "motion": motion,
+        "seed": seed,
+        "raw": raw or None,
+        "spectrogram": spectrogram or None,
+    }
+    recipe = recipe.changed(**{name: value for name, value in flags.items() if value is not None})
+    with progress("Recordings") as update:
+        generate(recipe, out=out, jobs=jobs, scheduler=scheduler, progress=update)
+    summary = info(out)
+    if summary["damaged"]:
+        raise InputError("\n".join(summary["damaged"]))
+    preview = show(out, summary=summary)
+    if as_json:
+        print_json(summary | {"out": out, "preview": preview})
+        return
+    print_table(*summary_table(summary))
+    typer.echo(f"Data: {out}\nPreview: {preview}")
+    print_next("simradar", "train", out)

@@ -1,5 +1,6 @@
 """One recording in memory, whatever its source."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +11,11 @@ from numpy.typing import NDArray
 
 from simradar.errors import InputError
 from simradar.radar import Radar
+from simradar.radar.paths import GHOST as GHOST
+from simradar.radar.paths import ROOM as ROOM
 
 PER_FRAME = ("time_s", "spectrogram", "point_counts", "joints_m", "person_activity", "adc")
 PER_POINT = ("points", "point_owner")
-ROOM, GHOST = -1, -2  # the values of `point_owner` that are not a person's index
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -95,3 +97,12 @@ class Recording:
         spans = dict.fromkeys(PER_FRAME, slice(start, stop)) | dict.fromkeys(PER_POINT, rows)
         arrays = {name: getattr(self, name) for name in spans}
         return replace(self, **{name: a[spans[name]] for name, a in arrays.items() if a is not None})
+
+
+def joined(pieces: Iterable[Recording]) -> Recording:
+    """Consecutive pieces as one recording; the first gives the labels."""
+    first, *rest = pieces
+    names = [name for name in (*PER_FRAME, *PER_POINT) if getattr(first, name) is not None]
+    return replace(
+        first, **{name: np.concatenate([getattr(p, name) for p in (first, *rest)]) for name in names}
+    )

@@ -1,0 +1,99 @@
+"""What a data set holds."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from simradar.data.store import Header, Paths, find_recordings, load_recording, read_header
+from simradar.errors import InputError
+
+FRAMES_AT_A_TIME = 4096
+
+
+@dataclass
+class _Group:
+    recordings: int = 0
+    point_frames: int = 0
+    points: int = 0
+    subjects: set[str] = field(default_factory=set)
+    sessions: set[str] = field(default_factory=set)
+    holds: set[str] = field(default_factory=set)
+    seconds_by_activity: dict[str, float] = field(default_factory=lambda: defaultdict(float))
+
+    def add(self, header: Header) -> None:
+        """Reads all but the raw chirps, so that the checksums show any damage."""
+        points, people = 0, {header.subject}
+        for start in range(0, header.frames, FRAMES_AT_A_TIME):
+            piece = load_recording(header.path, frames=slice(start, start + FRAMES_AT_A_TIME))
+            points += int(piece.point_offsets[-1])
+            people.update(piece.person_subject)
+        self.recordings += 1
+        self.points += points
+        self.point_frames += header.frames * ("points" in header.arrays)
+        self.subjects |= people - {""}
+        self.sessions |= {header.session} - {""}
+        self.holds |= header.arrays & {"points", "spectrogram", "adc", "joints_m"}
+        self.seconds_by_activity[header.activity] += header.seconds
+
+
+def info(paths: Paths) -> dict[str, Any]:
+    """Totals, one entry per radar and source under `groups`, and a message per unreadable file under `damaged`."""
+    groups: dict[tuple[str, str], _Group] = defaultdict(_Group)
+    damaged, frames = [], 0
+    activities: Counter[str] = Counter()
+    for path in find_recordings(paths):
+        try:
+            header = read_header(path)
+            groups[header.radar.name if header.radar else "", header.source].add(header)
+        except InputError as error:
+            damaged.append(str(error))
+            continue
+        frames += header.frames
+        activities[header.activity] += 1
+    rows: list[dict[str, Any]] = [
+        {
+            "radar": radar,
+            "source": source,
+            "recordings": group.recordings,
+            "seconds": sum(group.seconds_by_activity.values()),
+            "subjects": sorted(group.subjects),
+            "sessions": len(group.sessions),
+            "seconds_by_activity": dict(sorted(group.seconds_by_activity.items())),
+            "holds": sorted(group.holds),
+            "points_per_frame": group.points / group.point_frames if group.point_frames else None,
+        }
+        for (radar, source), group in sorted(groups.items())
+        if group.recordings
+    ]
+    return {
+        "recordings": activities.total(),
+        "frames": frames,
+        "seconds": sum(row["seconds"] for row in rows),
+        "subjects": sorted({subject for row in rows for subject in row["subjects"]}),
+        "activities": sorted(activities.keys() - {""}),
+        "groups": rows,
+        "damaged": damaged,
+    }
+
+
+def summary_table(summary: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
+    """The header and rows that the terminal and the preview both show."""
+
+    def row(group: dict[str, Any]) -> list[str]:
+        points, names = (
+            group["points_per_frame"],
+            [name or "unlabelled" for name in group["seconds_by_activity"]],
+        )
+        return [
+            group["radar"] or "unknown",
+            group["source"] or "unknown",
+            str(group["recordings"]),
+            f"{group['seconds'] / 60:.1f}",
+            str(len(group["subjects"]) or "-"),
+            "-" if points is None else f"{points:.1f}",
+            ", ".join(group["holds"]),
+            ", ".join(names[:10]) + (f" and {len(names) - 10} more" if names[10:] else ""),
+        ]
+
+    header = ["radar", "source", "recordings", "minutes", "people", "points/frame", "holds", "activities"]
+    return header, [row(group) for group in summary["groups"]]

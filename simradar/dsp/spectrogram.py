@@ -1,0 +1,55 @@
+"""Range-Doppler maps and time-Doppler spectrograms, made as the IDRad data set's are."""
+
+from functools import lru_cache
+
+import numpy as np
+import scipy.fft
+from numpy.typing import ArrayLike, NDArray
+
+from simradar.dsp.cube import windowed
+from simradar.radar import Radar
+
+PADDING = 4
+NEAREST_M, FARTHEST_M = 0.5, 10.0
+FLOOR_DB = -45.0
+
+
+def _kept_bins(radar: Radar) -> slice:
+    bin_m = radar.range_bin_m / PADDING
+    farthest = round(min(FARTHEST_M, radar.max_range_m) / bin_m)
+    return slice(min(round(NEAREST_M / bin_m), farthest - 1), farthest)
+
+
+def range_axis_m(radar: Radar) -> NDArray[np.float64]:
+    """The rows of `range_doppler`. Its columns are `radar.velocity_axis_mps`."""
+    return np.arange(PADDING * radar.range_bins)[_kept_bins(radar)] * radar.range_bin_m / PADDING
+
+
+@lru_cache(maxsize=16)
+def _window(loops: int, samples: int) -> NDArray[np.float32]:
+    fast = np.r_[0, np.hanning(samples - 1)]  # IDRad's sample 0 is a counter
+    return np.outer(np.hanning(loops), fast).astype(np.float32)[:, None, None]
+
+
+def _power(radar: Radar, adc: ArrayLike) -> NDArray[np.float32]:
+    """(Doppler in FFT order, range), summed over channels."""
+    cube = windowed(radar, adc, _window(radar.frame.loops, radar.chirp.samples), PADDING * radar.range_bins)
+    transform = scipy.fft.fft if np.iscomplexobj(cube) else scipy.fft.rfft
+    spectrum = scipy.fft.fft(transform(cube, overwrite_x=True)[..., _kept_bins(radar)], axis=0)
+    power = np.abs(spectrum).reshape(len(spectrum), -1, spectrum.shape[-1])
+    power *= power
+    return (power[:, 0] if power.shape[1] == 1 else power.sum(axis=1)) + np.float32(1e-12)
+
+
+def range_doppler(radar: Radar, adc: ArrayLike) -> NDArray[np.float32]:
+    """One frame's map (range, velocity), in dB below its strongest cell."""
+    power = _power(radar, adc)
+    return 10 * np.log10(np.fft.fftshift(power, axes=0).T / power.max())
+
+
+def spectrogram(radar: Radar, adc: ArrayLike) -> NDArray[np.float32]:
+    """One frame's column (velocity,): its map, floored at −45 dB and summed over range."""
+    power = _power(radar, adc)
+    power /= power.max()
+    np.log(np.maximum(power, np.float32(10 ** (FLOOR_DB / 10)), out=power), out=power)
+    return np.fft.fftshift(power.sum(axis=1)) * np.float32(10 / np.log(10))

@@ -1,0 +1,45 @@
+"""What a radar's settings mean."""
+
+from typing import Any
+
+from simradar.radar.model import Radar
+
+
+def explain(radar: Radar) -> dict[str, Any]:
+    """What it can resolve and reach, and under `problems` each limit that it breaks."""
+    chirp = radar.chirp
+    return {
+        "name": radar.name,
+        "chip": radar.board.chip if radar.board else None,
+        "product": radar.product,
+        "tx": radar.tx,
+        "rx": radar.rx,
+        "samples": chirp.samples,
+        "complex_samples": chirp.complex_samples,
+        "loops": radar.frame.loops,
+        "frame_rate_hz": radar.frame_rate_hz,
+        "start_hz": chirp.start_hz,
+        "sampled_bandwidth_hz": chirp.slope_hz_per_s * chirp.sampled_s,
+        "range_resolution_m": chirp.range_resolution_m,
+        "range_bin_m": radar.range_bin_m,
+        "max_range_m": radar.max_range_m,
+        "velocity_bin_mps": radar.velocity_bin_mps,
+        "max_speed_mps": radar.max_speed_mps,
+        "duty_cycle": radar.chirping_s * radar.frame_rate_hz,
+        "height_m": radar.mount.height_m,
+        "tilt_deg": radar.mount.tilt_deg,
+        "blind_spots": _blind_spots(radar),
+        "problems": radar.problems(),
+    }
+
+
+def _blind_spots(radar: Radar) -> list[str]:
+    spots = [f"radial speeds beyond ±{radar.max_speed_mps:.2g} m/s alias"]
+    if radar.product == "points" and radar.detection.clutter_removal:
+        spots.append("clutter removal hides a still person")
+    if (
+        radar.product == "points"
+        and len({z for _, _, z in (*radar.antennas.tx_m, *radar.antennas.rx_m)}) == 1
+    ):
+        spots.append("no antenna is raised, so z is always 0")
+    return spots

@@ -1,0 +1,111 @@
+"""Rooms: flat surfaces that mirror the people, and reflectors that never move."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, model_validator
+
+from kinematics import Area
+from simradar.scene.furniture import Furniture
+from simradar.settings import Frozen, Span, within
+
+PERMITTIVITY = 4.5  # between plasterboard and concrete
+ROUGHNESS_M = 0.25e-3
+ELBOW_ROOM_M = 0.4
+OPEN_REACH_M = 10.0
+Distance = Annotated[Span, within(0.5, 100)]
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "lab": {"left_m": (2.5, 4.5), "right_m": (2.5, 4.5), "reflectors": 250},
+    "corridor": {"left_m": (0.9, 1.4), "right_m": (0.9, 1.4), "back_m": (15, 25), "reflectors": 120},
+    "open": {"walls": False, "reflectors": 60, "reflector_dbsm": (-45, -25)},
+}
+
+
+class Room(Frozen):
+    """Distances are from the radar, which stands at x = y = 0 and looks along y."""
+
+    preset: Literal["lab", "corridor", "open"] = "lab"
+    walls: bool = True
+    left_m: Distance = (3.5, 3.5)
+    right_m: Distance = (3.5, 3.5)
+    back_m: Distance | None = None  # None puts it a little beyond where people go
+    reflectors: int = Field(250, ge=0, le=20_000)  # placed at random, clear of where people go
+    reflector_dbsm: Annotated[Span, within(-100, 40)] = (-40, -10)
+    # Known reflectors, as x, y, height above the floor and dBsm.
+    fixed: tuple[tuple[float, float, float, Annotated[float, Field(le=60)]], ...] = Field(
+        (), max_length=20_000
+    )
+    furniture: tuple[Furniture, ...] = Field((), max_length=200)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _start_from_preset(cls, values: Any) -> Any:
+        return (
+            PRESETS.get(str(values.get("preset", "lab")), {}) | values if isinstance(values, dict) else values
+        )
+
+
+@dataclass(frozen=True)
+class Mirror:
+    """The plane where coordinate `axis` equals `at_m`."""
+
+    axis: int
+    at_m: float
+
+    def image(self, point_m: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.where(np.arange(3) == self.axis, 2 * self.at_m - point_m, point_m)
+
+    def reflection(self, cosine: Any, wavelength_m: float) -> Any:
+        """Fresnel's amplitude for vertical polarisation at this angle of incidence, less what roughness scatters."""
+        inside = np.sqrt(PERMITTIVITY - 1 + cosine**2)
+        outside = cosine * (PERMITTIVITY if self.axis == 2 else 1)
+        return (
+            (outside - inside)
+            / (outside + inside)
+            * np.exp(-8 * (np.pi * ROUGHNESS_M * cosine / wavelength_m) ** 2)
+        )
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One room, in the room frame."""
+
+    mirrors: tuple[Mirror, ...]  # the floor first
+    reflectors_m: NDArray[np.float64]  # (reflector, 3)
+    rcs_m2: NDArray[np.float64]
+
+
+def draw_layout(
+    room: Room,
+    sides_m: tuple[float, float],
+    area: Area,
+    eye_m: NDArray[np.float64],
+    wavelength_m: float,
+    rng: np.random.Generator,
+) -> Layout:
+    """Furnish a room whose side walls stand at x = `sides_m`, around the `area` that people use."""
+    farthest_m = max(y for _, y in area.corners_m)
+    back_m = rng.uniform(*room.back_m or (farthest_m + 0.6, farthest_m + 2.0))
+    walls = (Mirror(0, sides_m[0]), Mirror(0, sides_m[1]), Mirror(1, back_m)) if room.walls else ()
+    mirrors = (Mirror(2, 0.0), *walls)
+
+    # A plane returns the radar's own image, as a target of π r² Γ² at its nearest point would.
+    feet = np.array([(mirror.image(eye_m) + eye_m) / 2 for mirror in mirrors])
+    glare = [mirror.reflection(1.0, wavelength_m) ** 2 for mirror in mirrors]
+    found = [(feet, np.pi * ((feet - eye_m) ** 2).sum(axis=1) * glare)]
+
+    high = (sides_m[1], back_m, 2.2) if room.walls else (OPEN_REACH_M, OPEN_REACH_M, 0.0)
+    clutter = rng.uniform((sides_m[0] if room.walls else -OPEN_REACH_M, 0.5, 0), high, (room.reflectors, 3))
+    # What would stand in people's way, or in the radar's, lies on the floor and is weak.
+    in_the_way = area.clearance_m(clutter[:, :2]) > -ELBOW_ROOM_M
+    in_the_way |= (clutter[:, 1] < area.centre_m[1]) & (abs(clutter[:, 0]) < 0.5)
+    clutter[in_the_way, 2] = 0
+    found.append((clutter, 10 ** (rng.uniform(*room.reflector_dbsm, room.reflectors) / 10 - in_the_way)))
+
+    fixed = np.reshape(room.fixed, (-1, 4))
+    found.append((fixed[:, :3], 10 ** (fixed[:, 3] / 10)))
+    found += [piece.reflectors(eye_m, rng) for piece in room.furniture]
+    return Layout(mirrors, *map(np.concatenate, zip(*found, strict=True)))

@@ -1,0 +1,78 @@
+"""Where people may go, given the recipe, the radar's reach and the walls."""
+
+import numpy as np
+
+from kinematics import Area
+from simradar.errors import InputError
+from simradar.radar import Radar
+from simradar.render.receiver import PASS_BAND
+from simradar.scene.room import ELBOW_ROOM_M
+from simradar.synth.recipe import Recipe
+
+NEAREST_M = 1.0
+FARTHEST_M = {"points": 6.0, "spectrogram": 8.0}
+
+
+def reach_m(radar: Radar) -> float:
+    """The farthest that the radar reports anything."""
+    gate_m = radar.detection.last_bin * radar.range_bin_m if radar.product == "points" else np.inf
+    return min(PASS_BAND * radar.max_range_m, gate_m)
+
+
+def floor_plan(
+    recipe: Recipe, radar: Radar, draw: tuple[float, float]
+) -> tuple[tuple[float, float], Area, Area]:
+    """The side walls' x, the area to walk in and the area for staying on the spot.
+
+    `draw` places the left and right walls within their ranges, from 0 to 1.
+    """
+    placement, room = recipe.placement, recipe.room
+    given = np.reshape([*(placement.area_m or ()), *(placement.spot_m or ())], (-1, 2))
+    needed = np.max(np.outer(given[:, 0], [-1, 1]), axis=0, initial=0) + ELBOW_ROOM_M
+    sides = []
+    for name, (low, high), least, share in zip(
+        ("left", "right"), (room.left_m, room.right_m), needed, draw, strict=True
+    ):
+        if room.walls and least > high:
+            raise InputError(
+                f"people need {least:.1f} m to the {name}, but room.{name}_m is at most {high:g}."
+            )
+        sides.append(max(least, low + share * (high - low)) if room.walls else np.inf)
+
+    back_m = room.back_m[0] - ELBOW_ROOM_M if room.walls and room.back_m else np.inf
+    area = Area(placement.area_m) if placement.area_m else _wedge(recipe, radar, sides, back_m)
+    spot = Area(placement.spot_m) if placement.spot_m else area
+    corners = np.array([*area.corners_m, *spot.corners_m])
+    farthest_m = np.hypot(*corners.T).max()
+    if farthest_m > reach_m(radar) + 1e-6:
+        raise InputError(
+            f"the route goes {farthest_m:.1f} m away, but radar '{radar.name}' reaches {reach_m(radar):.1f} m. "
+            "Bring the recipe's placement closer."
+        )
+    if corners[:, 1].min() < 0.2 or corners[:, 1].max() > back_m + 1e-6:
+        raise InputError(
+            "the placement must lie at least 0.2 m in front of the radar, and before room.back_m."
+        )
+    return (-sides[0], sides[1]), area, spot
+
+
+def _wedge(recipe: Recipe, radar: Radar, sides_m: list[float], back_m: float) -> Area:
+    farthest_m = min(FARTHEST_M[radar.product], reach_m(radar) - ELBOW_ROOM_M, back_m)
+    near_m, far_m = recipe.placement.range_m or (min(NEAREST_M, max(0.5, farthest_m / 2)), farthest_m)
+    if far_m < near_m + 0.3:
+        raise InputError(
+            f"there is no space to move between {near_m:g} and {far_m:.2g} m; "
+            f"radar '{radar.name}' reaches {reach_m(radar):.1f} m. Widen placement.range_m, or use another radar."
+        )
+    half_rad = np.radians(recipe.placement.azimuth_deg)
+
+    def side(limit_m: float) -> list[tuple[float, float]]:
+        widest_m = min(limit_m - ELBOW_ROOM_M, far_m * np.sin(half_rad), 0.99 * np.sqrt(far_m**2 - near_m**2))
+        return [
+            (min(widest_m, near_m * np.tan(half_rad)), near_m),
+            (widest_m, max(near_m, widest_m / np.tan(half_rad))),
+            (widest_m, np.sqrt(far_m**2 - widest_m**2)),
+        ]
+
+    corners = [*side(sides_m[1]), (0.0, far_m), *((-x, y) for x, y in reversed(side(sides_m[0])))]
+    return Area(tuple(dict.fromkeys((round(x, 7), round(y, 7)) for x, y in corners)))

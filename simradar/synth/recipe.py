@@ -1,0 +1,139 @@
+"""Everything that decides a synthetic data set."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import tomli_w
+from pydantic import Field, field_validator
+
+from kinematics import ACTIVITIES
+from simradar.files import write_text
+from simradar.radar import Radar
+from simradar.radar.loading import load_radar, radar_from_table
+from simradar.scene.room import Room
+from simradar.settings import Frozen, Span, merged, read_toml, unknown, within
+
+EMPTY = "empty"  # the room with nobody in it
+Polygon = Annotated[tuple[tuple[float, float], ...], Field(min_length=3, max_length=100)]
+Decibels = Annotated[Span, within(-60, 60)]
+
+
+class Placement(Frozen):
+    """Where people go, on the floor: x to the right of the radar and y ahead of it."""
+
+    range_m: Annotated[Span, within(0.3, 100)] | None = None  # None suits the radar
+    azimuth_deg: float = Field(35.0, ge=2, le=80)  # to each side
+    area_m: Polygon | None = None  # replaces the range and azimuth
+    spot_m: Polygon | None = None  # for activities on the spot; None is anywhere in the area
+    route: Literal["free", "straight", "loop", "towards", "any"] = "free"  # "any" mixes the first three
+    facing_deg: float = Field(180.0, ge=0, le=180)  # how far someone on the spot may turn from the radar
+    pace: Annotated[Span, within(0.3, 2)] = (1.0, 1.0)  # times each person's own speed
+
+
+class Physics(Frozen):
+    """Each part of the model, on or off."""
+
+    specular: bool = True
+    skin_points: int = Field(300, ge=0, le=50_000)  # per person; 0 turns diffuse scattering off
+    body_shadows: bool = True
+    clutter: bool = True
+    room_shadows: bool = True
+    floor_bounce: bool = True
+    wall_bounce: bool = True
+    high_pass: bool = True
+    noise: bool = True
+    leakage: bool = True
+    channel_errors: bool = True
+    range_bias: bool = True
+    phase_noise: bool = True
+    clipping: bool = True
+
+
+class Variation(Frozen):
+    """Domain randomisation: each is drawn anew for every session."""
+
+    height_m: Annotated[Span, within(-3, 3)] = (0.0, 0.0)  # added to the radar's own, as are the next four
+    tilt_deg: Annotated[Span, within(-45, 45)] = (0.0, 0.0)
+    threshold_db: Decibels = (0.0, 0.0)
+    signal_db: Decibels = (-2.0, 2.0)
+    noise_db: Decibels = (-1.0, 1.0)
+    specular_db: Decibels = (-2.0, 2.0)  # clothing changes these two
+    diffuse_db: Decibels = (-2.0, 2.0)
+    leakage_db: Annotated[Span, within(-120, 0)] = (-52.0, -46.0)
+    range_bias_m: Annotated[Span, within(-0.3, 0.3)] = (0.02, 0.07)
+    gain_error_db: Annotated[Span, within(0, 10)] = (0.3, 1.0)
+    phase_error_deg: Annotated[Span, within(0, 180)] = (3.0, 12.0)
+    phase_noise_deg: Annotated[Span, within(0, 45)] = (0.05, 0.2)
+
+
+class Recipe(Frozen):
+    subjects: int = Field(5, ge=1, le=100_000)
+    first_subject: int = Field(0, ge=0, le=10**9)  # 0 is s001
+    seed: int = Field(0, ge=0)
+    radars: tuple[Radar, ...] = ()  # none means both presets
+    activities: tuple[str, ...] = ()  # none means the four gaits for points, and walking for spectrograms
+    recordings: int = Field(6, ge=1, le=100_000)  # per subject and activity
+    seconds: float = Field(20.0, gt=0, le=86_400)
+    people: int = Field(1, ge=1, le=8)
+    company: tuple[str, ...] = ()  # what the people in a scene may take up; none means the activities
+    motion: Path | None = None  # a BVH file or a folder of them, in place of the activities
+    raw: bool = False
+    spectrogram: bool = False  # also from radars whose product is points
+    placement: Placement = Field(default_factory=Placement)
+    room: Room = Field(default_factory=Room)
+    physics: Physics = Field(default_factory=Physics)
+    variation: Variation = Field(default_factory=Variation)
+
+    @field_validator("radars", mode="before")
+    @classmethod
+    def _load_radars(cls, radars: Any) -> Any:
+        return _radars(radars, Path("recipe"))
+
+    @field_validator("activities", "company", mode="before")
+    @classmethod
+    def _known_activities(cls, names: Any) -> Any:
+        listed = names.split(",") if isinstance(names, str) else names
+        if not isinstance(listed, list | tuple):
+            raise ValueError("write a list of names")
+        names = dict.fromkeys(str(name).strip().lower() for name in listed if str(name).strip())
+        for name in names:
+            if name not in (*ACTIVITIES, EMPTY):
+                raise ValueError(unknown("activity", name, [*ACTIVITIES, EMPTY]))
+        return tuple(names)
+
+    def changed(self, **changes: Any) -> Self:
+        settings = self.model_dump()
+        if isinstance(changes.get("room"), dict) and "preset" in changes["room"]:
+            settings["room"] = {}  # or the old preset's sizes would stay
+        return self.checked(merged(settings, changes))
+
+    @classmethod
+    def load(cls, path: str | Path) -> Self:
+        """Read a TOML recipe. Files that it names are looked up beside it."""
+        path = Path(path)
+        settings = read_toml(path)
+        if "radar" in settings and "radars" not in settings:
+            settings["radars"] = settings.pop("radar")
+        recipe = cls.checked(settings | {"radars": _radars(settings.get("radars", ()), path)}, path)
+        return recipe.rooted(path.parent)
+
+    def rooted(self, folder: Path) -> Self:
+        """With the files that it names made absolute, so that workers and later runs find them."""
+        furniture = [piece.changed(file=(folder / piece.file).resolve()) for piece in self.room.furniture]
+        return self.changed(
+            motion=self.motion and (folder / self.motion).resolve(), room={"furniture": furniture}
+        )
+
+    def save(self, path: str | Path) -> None:
+        settings = self.model_dump(mode="json", exclude_none=True)
+        settings["radars"] = settings.pop("radars")  # the longest table goes last
+        write_text(Path(path), tomli_w.dumps(settings, indent=2))
+
+
+def _radars(given: Any, path: Path) -> list[Any]:
+    def one(radar: Any) -> Any:
+        if isinstance(radar, dict):
+            return radar_from_table(radar, path)
+        return load_radar(radar, path.parent) if isinstance(radar, str | Path) else radar
+
+    return [one(radar) for radar in (given if isinstance(given, list | tuple) else [given])]
