@@ -1,0 +1,91 @@
+"""Two data sets side by side."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from simradar.data.recording import Recording
+from simradar.report.page import SOURCE_COLOURS, new_figure, write_page
+
+SIDES = ("real", "synthetic")
+EXAMPLE_S = 10.0
+
+Samples = dict[str, NDArray[np.float64]]
+
+
+def write_comparison(
+    path: Path,
+    result: dict[str, Any],
+    samples: dict[str, tuple[Samples, Samples]],
+    examples: dict[str, tuple[Recording, Recording]],
+) -> Path:
+    figures = {
+        activity: (
+            distributions(pair, result["points_against_range"].get(activity)),
+            example_pair(examples[activity], result["kind"]),
+        )
+        for activity, pair in samples.items()
+    }
+    return write_page(path, "comparison.html", figures=figures, **result)
+
+
+def distributions(pair: tuple[Samples, Samples], against_range: dict[str, dict[int, float]] | None) -> Figure:
+    names = [name for name in pair[0] if all(len(side[name]) for side in pair)]
+    figure = new_figure(11, 3.8)
+    panels = iter(figure.subplots(2, 5).ravel())
+    for name, axes in zip(names, panels, strict=False):
+        edges = _bin_edges([side[name] for side in pair])
+        for side, values in zip(SIDES, pair, strict=True):
+            share = np.histogram(values[name], edges)[0] / len(values[name])
+            axes.stairs(share, edges, color=SOURCE_COLOURS[side], label=side, linewidth=1.5)
+        axes.set(xlabel=name, yticks=[])
+    if against_range:
+        axes = next(panels)
+        for side, bands in against_range.items():
+            axes.plot(np.add(list(bands), 0.5), list(bands.values()), "o-", color=SOURCE_COLOURS[side])
+        axes.set(xlabel="range_m", ylabel="points_per_frame", ylim=(0, None))
+    for axes in panels:
+        axes.set_axis_off()
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="lower right", frameon=False)
+    return figure
+
+
+def _bin_edges(sides: list[NDArray[np.float64]]) -> NDArray[np.float64]:
+    """Counts and Doppler bins come in steps, and bins that straddle those would draw a comb."""
+    low, high = np.quantile(np.concatenate(sides), [0.002, 0.998])
+    step = (high - low) / 30 or 1.0
+    for values in sides:
+        if 1 < len(levels := np.unique(values.round(2))) < 70:
+            step = max(step, float(np.median(np.diff(levels))))
+    return np.arange(low - step / 2, high + step, step)
+
+
+def example_pair(pair: tuple[Recording, Recording], kind: str) -> Figure:
+    figure = new_figure(11, 2.4)
+    for side, recording, axes in zip(
+        SIDES, pair, figure.subplots(1, 2, sharex=True, sharey=True), strict=True
+    ):
+        length = round(EXAMPLE_S * recording.frame_rate_hz)
+        start = max(0, (recording.frames - length) // 2)
+        _draw(axes, recording.cut(start, start + length), kind)
+        axes.set(title=side, xlabel="time (s)")
+    return figure
+
+
+def _draw(axes: Axes, recording: Recording, kind: str) -> None:
+    if kind == "points" and recording.points is not None:
+        time_s, range_m = (
+            recording.point_frames / recording.frame_rate_hz,
+            np.linalg.norm(recording.points[:, :3], axis=1),
+        )
+        axes.scatter(time_s, range_m, 3, recording.points[:, 3], cmap="turbo", vmin=-2, vmax=2)
+        axes.set_ylabel("range (m)")
+    elif recording.spectrogram is not None and recording.velocity_mps is not None:
+        extent = (0, recording.seconds, recording.velocity_mps[0], recording.velocity_mps[-1])
+        top = np.quantile(recording.spectrogram, 0.99)
+        axes.imshow(recording.spectrogram.T, origin="lower", aspect="auto", extent=extent, vmax=top)
+        axes.set_ylabel("velocity (m/s)")
