@@ -1,0 +1,1 @@
+"""Windows, splits, networks, the one trainer, and scores."""
