@@ -151,7 +151,7 @@ def _carry_trunk(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.n
         curve = (OUTWARD * rounded(samples, phase, 3)).mean(axis=0)
         return curve * (1 + 0.1 * wander(time_s, rng, 1.0))
 
-    surge_m = style.factor("surge", 0.14, 0.06) * under_way * shared(cycle.surge_cm) / 100
+    surge_m = style.factor("surge", 0.18, 0.07) * under_way * shared(cycle.surge_cm) / 100
     sway_m = style.factor("sway", 0.2, 0.09) * under_way * alternating(cycle.sway_cm) / 100
     sway_m *= 1.3 - 0.3 * np.minimum(effort, 2)
     bob_m = style.factor("bob", 0.18, 0.08) * under_way * shared(cycle.bob_cm) / 100
@@ -177,7 +177,7 @@ def _carry_trunk(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.n
     pose.lean[:] = np.radians(style.normal("stoop", 1.5, 2.5, 0.8) + cycle.lean * under_way)
     pose.lean += 0.03 * smooth(RATE_HZ * np.gradient(path.speed_mps), 0.1)
     # The trunk pitches against the surge, which steadies the head.
-    pose.lean -= style.normal("head steadying", 0.45, 0.2, 0.06) * surge_m / style.subject.trunk_m
+    pose.lean -= style.normal("head steadying", 0.25, 0.25, 0.06) * surge_m / style.subject.trunk_m
     pose.nod[:] = np.radians(style.normal("head carriage", 8, 5, 3) + 2 * wander(time_s, rng, 1.5))
 
 

@@ -92,10 +92,12 @@ def test_a_replay_has_the_clips_angles_and_the_subjects_bones(tmp_path, subject,
         bvh_text(
             "UpperLeg_{s} LowerLeg_{s} Foot_{s} UpperArm_{s} LowerArm_{s} Hand_{s}", order="ZXY", six=True
         ),
+        bvh_text("thigh_{s} calf_{s} foot_{s} upperarm_{s} lowerarm_{s} hand_{s}"),
+        bvh_text("{s}Thigh {s}Shin {s}Foot {s}Shldr {s}ForeArm {s}Hand"),
         bvh_text(prefix="mixamorig:", unit_m=1.0),
         "\ufeff" + bvh_text().lower().replace("\n", "\r\n\r\n"),
     ],
-    ids=["cmu", "biovision", "fair", "rokoko", "iclone", "bandai", "mixamo", "retyped"],
+    ids=["cmu", "biovision", "fair", "rokoko", "iclone", "bandai", "unreal", "daz", "mixamo", "retyped"],
 )
 def test_every_rig_gives_the_same_motion(tmp_path, text):
     expected_m = replayed(tmp_path / "plain.bvh", bvh_text())

@@ -1,0 +1,118 @@
+"""Limp or walk, from CI4R's pictures: a simulation of that set, and the part of a clip that counts."""
+
+from pathlib import Path
+
+import joblib
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from simradar.data.readers.ci4r import AXES, BINS, ci4r_radar
+from simradar.data.recording import Recording
+from simradar.dsp.joined_stft import gated_chirps, joined_stft
+from simradar.errors import InputError
+from simradar.learn.excerpts import Data, Excerpt, catalogue
+from simradar.synth.recipe import Recipe
+from simradar.synth.simulation import Simulation
+from simradar.synth.take import Take
+
+ACTIVITIES = ("walk", "limp")
+SUBJECTS = 500
+WINDOW_S = 3.0
+MOVING_MPS = 0.1
+WINDOW_CHIRPS = 256
+DECIMATION = 4  # a lower sample rate over the same sweep keeps the range bins, and reaches far enough
+
+# What the set does not state is drawn anew for each subject.
+NEAR_END_M = (0.5, 2.0)
+LANE_M = (2.3, 3.4)
+# The real echoes hardly grow as people come closer. A gate beyond the lane, which sees them only through
+# its side lobes, does the same.
+GATE_BEYOND_M, GATE_M = (0.3, 2.5), 1.4
+# The real streaks fade faster with speed than a leap in phase explains, as if through a low-pass.
+ROLL_OFF_MPS = (0.8, 1.3)
+SETTING = {
+    "seconds": AXES["seconds"],
+    "placement": {"route": "towards", "pace": (0.55, 1.0)},  # nobody reaches full speed in three metres
+    "room": {"preset": "open", "reflector_dbsm": (-60, -45)},
+    "variation": {
+        "height_m": (-0.15, 0.1),
+        "tilt_deg": (-12, 2),
+        "specular_db": (-14, -2),
+        "diffuse_db": (0, 6),
+        "signal_db": (6, 6),
+        "noise_db": (-45, -30),  # the real pictures show none
+    },
+}
+
+
+def simulate_ci4r(activity: str, subject: int, seed: int = 0) -> Recording:
+    """Ten seconds of one person coming towards CI4R's radar, pictured as that set does it."""
+    rng = np.random.default_rng([seed, subject])
+    near_m, lane_m, beyond_m, roll_off_mps = (
+        rng.uniform(*span) for span in (NEAR_END_M, LANE_M, GATE_BEYOND_M, ROLL_OFF_MPS)
+    )
+    far_m = near_m + lane_m
+    gate_m = far_m + beyond_m, far_m + beyond_m + GATE_M
+    lane = {"area_m": ((-0.3, near_m), (0.3, near_m), (0.3, far_m), (-0.3, far_m))}
+    recipe = Recipe().changed(**SETTING, seed=seed).changed(placement=lane)
+    radar = ci4r_radar()
+    sampling = {
+        "samples": radar.chirp.samples // DECIMATION,
+        "sample_rate_hz": radar.chirp.sample_rate_hz / DECIMATION,
+    }
+    take = Take(
+        recipe=recipe, radar=radar.changed(chirp=sampling), activity=activity, subject=subject, number=0
+    )
+
+    chirps = gated_chirps(take.radar, Simulation(take).cubes(), gate_m)
+    velocity_mps = ((np.arange(BINS) + 0.5) / BINS * 2 - 1) * AXES["max_speed_mps"]
+    amplitude = joined_stft(take.radar, chirps, velocity_mps, WINDOW_CHIRPS)
+    amplitude /= np.sqrt(1 + (velocity_mps / roll_off_mps) ** 6)
+    return Recording(
+        frame_rate_hz=radar.frame_rate_hz,
+        time_s=np.arange(len(chirps)) * radar.frame.period_s,
+        source="synthetic",
+        subject=f"s{subject + 1:03}",
+        activity=activity,
+        session=take.session,
+        radar=radar,
+        recipe=take.stored | {"direction": "towards", "gate_m": gate_m, "roll_off_mps": roll_off_mps},
+        spectrogram=20 * np.log10(np.maximum(amplitude / amplitude.max(), 10 ** (-AXES["range_db"] / 20))),
+        velocity_mps=velocity_mps,
+        scale="db",
+    )
+
+
+def simulate_limp_set(seed: int = 0, subjects: int = SUBJECTS, jobs: int | None = None) -> list[Recording]:
+    """A walk and a limp by each subject."""
+    work = (
+        joblib.delayed(simulate_ci4r)(name, index, seed) for index in range(subjects) for name in ACTIVITIES
+    )
+    return joblib.Parallel(jobs or -1)(work)
+
+
+def moving_frames(recording: Recording) -> tuple[int, int]:
+    """From the first frame of approach to the end of the last, widened to `WINDOW_S` if shorter."""
+    if recording.spectrogram is None or recording.velocity_mps is None or recording.scale != "db":
+        raise InputError(f"{recording.path}: not a CI4R picture. Make them with `simradar import ci4r`.")
+    # Streaks spread evenly to both sides, so they cancel in the mean velocity.
+    level = (recording.spectrogram - recording.spectrogram.min()) ** 2
+    smoothed = uniform_filter1d(level, round(0.4 * recording.frame_rate_hz), axis=0)
+    approaching = np.flatnonzero(smoothed @ recording.velocity_mps < -MOVING_MPS * smoothed.sum(axis=1))
+    start, stop = (
+        (int(approaching[0]), int(approaching[-1]) + 1) if len(approaching) else (0, recording.frames)
+    )
+    length = min(recording.frames, max(stop - start, round(WINDOW_S * recording.frame_rate_hz)))
+    start = min(max(0, (start + stop - length) // 2), recording.frames - length)
+    return start, start + length
+
+
+def moving_excerpts(data: Data) -> list[Excerpt]:
+    """Each walk or limp towards the radar, cut to its motion. All limps approach, so walks away would be a gift."""
+    excerpts = []
+    for excerpt in catalogue(data):
+        recording = excerpt.load()
+        if recording.activity in ACTIVITIES and (recording.recipe or {}).get("direction") != "away":
+            start, stop = moving_frames(recording)
+            excerpts.append(excerpt.frames(excerpt.start + start, excerpt.start + stop))
+    return excerpts
