@@ -54,6 +54,7 @@ def import_(
     colours: Annotated[str | None, _option("image: matlab_jet or a matplotlib map (default: found).")] = None,
     lanes: Annotated[int | None, _option("dca1000: 4 or 2 (default: by the radar's chip).")] = None,
     q_first: Annotated[bool, _option("dca1000: Q was captured before I.", "--q-first")] = False,
+    spectrogram: Annotated[bool, _option("dca1000: make a spectrogram too.", "--spectrogram")] = False,
     as_json: Json = False,
 ) -> None:
     """Turn real data into recordings."""
@@ -67,7 +68,7 @@ def import_(
                 subject=subject, activity=activity, session=session, raw=raw, frame_rate_hz=frame_rate,
                 columns={role.strip().lower(): name for role, _, name in pairs} or None, forward=forward,
                 unit=unit, intensity=intensity, positive=positive, seconds=seconds, max_speed_mps=max_speed,
-                range_db=range_db, colours=colours, lanes=lanes, q_first=q_first,
+                range_db=range_db, colours=colours, lanes=lanes, q_first=q_first, spectrogram=spectrogram,
             )  # fmt: skip
     except IncompleteImport as error:
         imported = error.imported

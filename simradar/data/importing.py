@@ -32,7 +32,7 @@ FORMATS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "image": (PICTURES, AXES),
     "csv": ((".csv", ".tsv"), ("frame_rate_hz", "columns", "forward", "unit", "positive", "intensity")),
     "uart": ((".dat", ".bin"), ()),
-    "dca1000": ((".bin",), ("raw", "lanes", "q_first")),
+    "dca1000": ((".bin",), ("raw", "lanes", "q_first", "spectrogram")),
 }
 PAPERWORK = re.compile(r"(?i)read_?me|licen[cs]e|copying|notes?\b|sources|requirements|logfile|thumbs")
 OURS = re.compile(r".*-[0-9a-f]{8}\.h5")

@@ -36,6 +36,7 @@ class ImportOptions(Frozen):
 
     lanes: Literal[2, 4] | None = None
     q_first: bool = False
+    spectrogram: bool = False
 
     def radar_or(self, known: Radar) -> Radar:
         """The user's radar, else the one that the data set is known to use, at the user's mount."""
