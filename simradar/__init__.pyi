@@ -1,4 +1,5 @@
 from .data.importing import import_recordings as import_recordings
+from .data.people import people_in as people_in
 from .data.recording import Recording as Recording
 from .data.store import find_recordings as find_recordings
 from .data.store import load_recording as load_recording
@@ -8,9 +9,20 @@ from .dsp.point_cloud import point_cloud as point_cloud
 from .dsp.spectrogram import range_doppler as range_doppler
 from .dsp.spectrogram import spectrogram as spectrogram
 from .errors import InputError as InputError
+from .learn.export import export_onnx as export_onnx
+from .learn.live import LivePredictor as LivePredictor
+from .learn.model import Model as Model
+from .learn.prediction import predict as predict
+from .learn.schedule import Training as Training
+from .learn.training import evaluate as evaluate
+from .learn.training import train as train
+from .learn.windows import Windows as Windows
 from .radar import Radar as Radar
 from .radar.explain import explain as explain
 from .render.points import render_points as render_points
+from .studies.calibration.fit import calibrate as calibrate
+from .studies.compare import compare as compare
+from .studies.mixed import train_mixed as train_mixed
 from .studies.showing import show as show
 from .synth.generation import generate as generate
 from .synth.recipe import Recipe as Recipe

@@ -1,0 +1,94 @@
+"""From real recordings to a recipe. No label is read."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import joblib
+import numpy as np
+
+from kinematics import ACTIVITIES
+from simradar.data.people import people_in
+from simradar.data.store import Paths, find_recordings, load_recording, read_header
+from simradar.errors import InputError
+from simradar.radar import Radar
+from simradar.studies.calibration.chip import radar_from_steps, with_detection_traits
+from simradar.studies.calibration.layout import placement_of, room_of, travels
+from simradar.studies.calibration.levels import CLIP_S, clip_statistics, fit_levels
+from simradar.synth.recipe import Recipe
+
+MAX_RECORDINGS = 100  # more would not move the fit
+MAX_FRAMES = 3000
+ON_THE_SPOT = ("squat", "jump", "jumping_jack", "boxing")
+# A fit is to a few people on a few days, so the recipe ranges around it.
+SPREAD = {"height_m": (-0.1, 0.1), "tilt_deg": (-3.0, 3.0), "threshold_db": (-1.0, 1.0)}
+
+
+def calibrate(
+    real: Paths,
+    radar: Radar | str | Path | None = None,
+    *,
+    activities: Sequence[str] = (),
+    clips: int = 120,
+    rounds: int = 6,
+    jobs: int | None = None,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Recipe:
+    """A recipe whose point clouds resemble those of one person at a time in `real`.
+
+    `radar` is the starting point; without it, the recordings' own radar or their steps are used.
+    `activities` says what people may be doing in them. Each of the `rounds` simulates `clips` short clips.
+    """
+    recipe = Recipe.checked({"activities": activities})
+    paths = find_recordings(real)
+    paths = paths[:: -(-len(paths) // MAX_RECORDINGS)]
+    headers = [read_header(path) for path in paths]
+    if without := [header.path for header in headers if "points" not in header.arrays]:
+        raise InputError(
+            f"{without[0]}: holds no points, and calibrate fits point clouds. Name a folder of those."
+        )
+    kinds = {(h.radar.name if h.radar else "unknown", round(h.frame_rate_hz)) for h in headers}
+    if len(kinds) > 1:
+        listed = ", ".join(f"{name} at {rate} frames/s" for name, rate in sorted(kinds))
+        raise InputError(f"these recordings come from several radars ({listed}). Calibrate one at a time.")
+    recordings = [
+        load_recording(h.path, frames=slice(start := max(0, h.frames - MAX_FRAMES) // 2, start + MAX_FRAMES))
+        for h in headers
+    ]
+    people = list(people_in(recordings))
+    tracks = [p.person for p in people if p.person is not None]
+    if not tracks:
+        raise InputError("nobody was found in these recordings. Calibration needs people moving in view.")
+
+    start = Radar.load(radar) if radar else recordings[0].radar or radar_from_steps(recordings)
+    start = start.changed(frame={"period_s": 1 / recordings[0].frame_rate_hz}, product="points")
+    start = with_detection_traits(
+        start, recordings, float(1 - np.concatenate([p.foreground for p in people]).mean())
+    )
+
+    groups, length = [], round(CLIP_S * start.frame_rate_hz)
+    for moving, usual in ((True, ("walk",)), (False, ON_THE_SPOT)):
+        pieces = [
+            track.cut(first, first + length)
+            for track in tracks
+            if travels(track) == moving
+            for first in range(0, max(1, track.frames - length + 1), length)
+        ]
+        found = np.array([row for row in map(clip_statistics, pieces) if not np.isnan(row[0])])
+        named = [
+            name for name in recipe.activities if name in ACTIVITIES and ACTIVITIES[name].travels == moving
+        ]
+        if len(found) and (named or not recipe.activities):
+            groups.append((named or usual, found))
+    if not groups:
+        raise InputError("too few points of people doing these activities were found to fit anything.")
+
+    placement = placement_of(tracks, start)
+    recipe = recipe.changed(
+        radars=[start],
+        activities=recipe.activities or [name for names, _ in groups for name in names],
+        placement=placement,
+        room=room_of(people, start, placement),
+    )
+    as_snr = recordings[0].intensity == "snr_db"
+    fitted = fit_levels(recipe, groups, as_snr, clips, rounds, jobs or joblib.cpu_count(), progress)
+    return fitted.changed(variation=SPREAD)

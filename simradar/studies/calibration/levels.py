@@ -1,0 +1,195 @@
+"""Match the simulator's levels to the real people's points.
+
+Each round simulates short clips with settings scattered around the current guess, regresses their
+statistics on those settings, and moves to where the regression gives the real statistics.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import joblib
+import numpy as np
+from numpy.typing import NDArray
+
+from simradar.data.people import people_in
+from simradar.dsp.tracks import Track
+from simradar.errors import InputError
+from simradar.radar import Radar
+from simradar.synth.recipe import Recipe
+from simradar.synth.simulation import simulate
+
+CLIP_S = 4.0
+MIN_POINTS = 20
+FIRST_SUBJECT = 10**6  # people who appear in no ordinary data set
+
+
+@dataclass(frozen=True)
+class Knob:
+    probe: float  # how far the clips of one round scatter
+    prior: float  # how far from the starting recipe it may plausibly lie
+    limits: tuple[float, float]
+
+
+KNOBS = {
+    "signal_db": Knob(3.0, 20.0, (-40, 40)),
+    "noise_db": Knob(2.0, 5.0, (-40, 30)),
+    "threshold_db": Knob(2.0, 8.0, (-9, 25)),
+    "diffuse_db": Knob(3.0, 4.0, (-12, 12)),
+    "clutter_db": Knob(5.0, 8.0, (-25, 25)),
+    "height_m": Knob(0.15, 0.4, (-0.7, 1.5)),
+    "tilt_deg": Knob(3.0, 3.0, (-25, 25)),
+    "log_pace": Knob(0.15, 0.3, (-0.7, 0.4)),
+    "log_phase_error": Knob(0.3, 0.5, (-1.5, 1.5)),
+}
+# Each statistic of a clip, with the mismatch that counts as one unit of error.
+TOLERANCES = {
+    "log points per frame": 0.03,
+    "intensity, 10%": 0.5,
+    "intensity, 50%": 0.4,
+    "intensity, 90%": 0.5,
+    "median height": 0.02,
+    "log vertical spread": 0.08,
+    "log sideways spread": 0.08,
+    "log depth spread": 0.08,
+    "share moving": 0.03,
+    "mean speed": 0.04,
+}
+
+
+def turned(recipe: Recipe, setting: NDArray[np.float64]) -> Recipe:
+    """The recipe with each knob moved by `setting`."""
+    by = {name: round(float(value), 3) for name, value in zip(KNOBS, setting, strict=True)}
+    radar, variation = recipe.radars[0], recipe.variation
+
+    def shifted(span: tuple[float, float], add: float = 0.0, log_factor: float = 0.0) -> list[float]:
+        return [round(end * float(np.exp(log_factor)) + add, 3) for end in span]
+
+    radar = radar.changed(
+        receiver={
+            "losses_db": radar.receiver.losses_db - by["signal_db"],
+            "noise_figure_db": radar.receiver.noise_figure_db + by["noise_db"],
+        },
+        detection={"threshold_db": max(3, radar.detection.threshold_db + by["threshold_db"])},
+        mount={
+            "height_m": max(0.1, radar.mount.height_m + by["height_m"]),
+            "tilt_deg": np.clip(radar.mount.tilt_deg + by["tilt_deg"], -90, 90),
+        },
+    )
+    # Known reflectors were measured as echoes in the radar's frame, so they keep both level and place.
+    fixed = np.reshape(recipe.room.fixed, (-1, 4)) - [0, 0, recipe.radars[0].mount.height_m, by["signal_db"]]
+    fixed[:, :3] = (
+        fixed[:, :3] @ np.transpose(recipe.radars[0].mount.rotation) @ np.array(radar.mount.rotation)
+    )
+    return recipe.changed(
+        radars=[radar],
+        room={
+            "reflector_dbsm": shifted(recipe.room.reflector_dbsm, by["clutter_db"]),
+            "fixed": (fixed + np.array([0, 0, radar.mount.height_m, 0])).round(3).tolist(),
+        },
+        placement={
+            "pace": np.clip(shifted(recipe.placement.pace, log_factor=by["log_pace"]), 0.3, 2).tolist()
+        },
+        variation={
+            "diffuse_db": shifted(variation.diffuse_db, by["diffuse_db"]),
+            "phase_error_deg": shifted(variation.phase_error_deg, log_factor=by["log_phase_error"]),
+        },
+    )
+
+
+def clip_statistics(track: Track | None, intensity_offset_db: float = 0.0) -> NDArray[np.float64]:
+    """The logarithm of the person's range, then each of TOLERANCES; NaN where hardly anyone was seen."""
+    if track is None or len(track.points) < MIN_POINTS:
+        return np.full(1 + len(TOLERANCES), np.nan)
+    points, speed = track.points, abs(track.points[:, 3])
+    across, along, up = np.diff(np.quantile(track.offsets_m, [0.1, 0.9], axis=0), axis=0)[0]
+    return np.array(
+        [
+            np.log(np.linalg.norm(track.centre_m[:, :2], axis=1).clip(0.3)).mean(),
+            np.log(len(points) / track.frames),
+            *np.quantile(points[:, 4], [0.1, 0.5, 0.9]) + intensity_offset_db,
+            np.median(points[:, 2]),
+            *np.log(np.array([up, across, along]) + 0.02),
+            np.mean(speed > 0),
+            speed.mean(),
+        ]
+    )
+
+
+def _noise_level_db(radar: Radar) -> float:
+    """In the units of intensity: what the range and Doppler windows leave of the thermal noise."""
+    loops, samples = radar.frame.loops, radar.chirp.samples
+    gain = np.linalg.norm(np.blackman(samples)) / 4 * np.linalg.norm(np.hanning(loops)) / loops
+    return float(20 * np.log10(radar.noise_counts * gain))
+
+
+def _probe(recipe: Recipe, setting: NDArray[np.float64], activity: str, subject: int, as_snr: bool) -> Any:
+    recipe = turned(recipe, setting)
+    clip = simulate(recipe.radars[0], activity, FIRST_SUBJECT + subject, recipe=recipe, seconds=CLIP_S)
+    return clip_statistics(next(people_in([clip])).person, -_noise_level_db(recipe.radars[0]) * as_snr)
+
+
+def fit_levels(
+    recipe: Recipe,
+    groups: Sequence[tuple[Sequence[str], NDArray[np.float64]]],
+    as_snr: bool,
+    clips: int,
+    rounds: int,
+    jobs: int,
+    progress: Callable[[int, int], None],
+) -> Recipe:
+    """Each group pairs activities to simulate with the `clip_statistics` of real clips of that kind."""
+    rng = np.random.default_rng(recipe.seed)
+    probe, prior = (np.array([getattr(knob, name) for knob in KNOBS.values()]) for name in ("probe", "prior"))
+    low, high = np.transpose([knob.limits for knob in KNOBS.values()])
+    guess = np.zeros(len(KNOBS))
+    history: list[tuple[NDArray[Any], ...]] = []
+    with joblib.Parallel(jobs) as parallel:
+        for round_ in range(rounds):
+            progress(round_, rounds)
+            # Mirrored pairs share a person and a room, so their difference shows the knobs alone.
+            steps = rng.uniform(-1, 1, (clips // 2, len(KNOBS))) * probe
+            settings = guess + np.stack([steps, -steps], axis=1).reshape(-1, len(KNOBS))
+            pair = np.arange(len(settings)) // 2 + round_ * clips
+            group = pair % len(groups)
+            names = [
+                groups[g][0][p // len(groups) % len(groups[g][0])] for g, p in zip(group, pair, strict=True)
+            ]
+            cases = zip(settings, names, pair.tolist(), strict=True)
+            found = np.array(parallel(joblib.delayed(_probe)(recipe, *case, as_snr) for case in cases))
+            if np.isnan(found[:, 0]).mean() > 0.5:  # too faint to follow
+                guess[0] += 2 * probe[0]
+                continue
+            history = [*history[-2:], (settings, group, found)]
+            pooled = [np.concatenate(column) for column in zip(*history, strict=True)]
+            rows = [
+                _equations(*(c[pooled[1] == g] for c in pooled[::2]), real)
+                for g, (_, real) in enumerate(groups)
+            ]
+            slopes, wanted = (np.concatenate(side) for side in zip(*rows, strict=True))
+            best = np.linalg.lstsq(
+                np.vstack([slopes, np.diag(1 / prior)]), np.r_[wanted, np.zeros(len(prior))]
+            )[0]
+            guess = np.clip(
+                guess + (best - guess) / max(1, np.max(abs(best - guess) / (2 * probe))), low, high
+            )
+    progress(rounds, rounds)
+    if not history:
+        raise InputError("this radar sees no simulated person where the real ones were. Check --radar.")
+    return turned(recipe, guess)
+
+
+def _equations(
+    settings: NDArray[np.float64], found: NDArray[np.float64], real: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Rows of `slopes @ setting = wanted`, in tolerances, for the nearer and the farther half of the real clips."""
+    whole = ~np.isnan(found[:, 0]).reshape(-1, 2).any(axis=1).repeat(2)
+    settings, found = settings[whole], found[whole]
+    if len(found) < 2 * len(KNOBS):
+        return np.empty((0, len(KNOBS))), np.empty(0)
+    slopes = np.linalg.lstsq(settings[::2] - settings[1::2], found[::2, 1:] - found[1::2, 1:])[0]
+    by_range = np.polyfit(found[:, 0], found[:, 1:] - settings @ slopes, 1)
+    halves = [half.mean(axis=0) for half in np.array_split(real[np.argsort(real[:, 0])], min(2, len(real)))]
+    wanted = [half[1:] - by_range[0] * half[0] - by_range[1] for half in halves]
+    tolerance = np.array(list(TOLERANCES.values()))
+    return np.tile((slopes / tolerance).T, (len(halves), 1)), (np.array(wanted) / tolerance).ravel()
