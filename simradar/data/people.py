@@ -92,7 +92,8 @@ def _loaded(source: Source) -> Recording:
 
 
 def _room(recording: Recording | Header, index: int) -> Hashable:
-    """Equal for recordings that share a background. Each synthetic recording has a room of its own."""
-    if recording.source == "synthetic" or not recording.session:
+    """Equal for recordings that share a background. A synthetic session's room depends on its recipe too."""
+    if not recording.session:
         return index
-    return recording.source, recording.session, round(recording.frame_rate_hz), recording.radar
+    settings = str((recording.recipe or {}).get("settings"))
+    return recording.source, recording.session, round(recording.frame_rate_hz), recording.radar, settings

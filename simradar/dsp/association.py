@@ -17,11 +17,14 @@ LIMBS_MPS = 0.8  # and of their radial velocity around the body's
 GATE = 3.4  # in standard deviations
 ACCELERATION_MPS2 = 1.5  # per square root of a second
 TENTATIVE_S, COAST_S = 0.35, 1.0  # how long a new and an established filter live without points
+ON_THE_SPOT_S, ON_THE_SPOT_MPS = 3.0, 0.6  # a distant exercise shows only once in each repetition
 ESTABLISHED_HITS = 4
 SAME_PLACE_M = 0.35
+PRIOR = 2.0
+MEMORY_S = 1.0  # of the points per frame
 
 # A filter is one row: x, y, vx, vy, their 4 × 4 covariance, and then these.
-FRAGMENT, HITS, UNSEEN_S, COLUMNS = 20, 21, 22, 23
+FRAGMENT, HITS, UNSEEN_S, SEEN_MPS, POINT_RATE, COLUMNS = range(20, 26)
 
 
 def new_filters() -> NDArray[np.float64]:
@@ -39,16 +42,19 @@ def distance2(x_m: float, y_m: float, centre_x_m: float, centre_y_m: float) -> f
 
 
 @njit(cache=True, nogil=True)
-def nearest_body(point: Points, bodies: NDArray[np.float64], present: NDArray[np.bool_]) -> int:
-    """The row of `bodies` (x, y, vx, vy, ...) that best explains a point, or NOBODY."""
+def nearest_body(point: Points, bodies: NDArray[np.float64], handicap: NDArray[np.float64]) -> int:
+    """The row of `bodies` (x, y, vx, vy, ...) that best explains a point, or NOBODY.
+
+    `handicap` is −2 ln of each body's prior weight, and infinite for one that is absent.
+    """
     best, least = NOBODY, np.inf
-    for k in range(len(present)):
-        if present[k]:
+    for k in range(len(handicap)):
+        if handicap[k] < np.inf:
             x, y, vx, vy = bodies[k, 0], bodies[k, 1], bodies[k, 2], bodies[k, 3]
             cost = distance2(point[0], point[1], x, y)
             if cost < GATE**2:
                 radial_mps = (x * vx + y * vy) / np.sqrt(x * x + y * y + 1e-9)
-                cost += min(((point[3] - radial_mps) / LIMBS_MPS) ** 2, 6.0)
+                cost += handicap[k] + min(((point[3] - radial_mps) / LIMBS_MPS) ** 2, 6.0)
                 if cost < least:
                     best, least = k, cost
     return best
@@ -66,7 +72,9 @@ def associate(
         for k in range(MAX_FILTERS):
             if filters[k, HITS]:
                 _predict(filters[k], period_s)
-        established, alive = filters[:-1, HITS] >= ESTABLISHED_HITS, filters[:-1, HITS] > 0
+        # Points more likely come from a body that has been giving many, so a ghost's filter cannot take over.
+        alive = np.where(filters[:-1, HITS] > 0, -PRIOR * np.log(filters[:-1, POINT_RATE] + 0.1), np.inf)
+        established = np.where(filters[:-1, HITS] >= ESTABLISHED_HITS, alive, np.inf)
         for i in range(len(frame)):
             slot[i] = nearest_body(frame[i], filters, established)
             if slot[i] == NOBODY:
@@ -77,6 +85,7 @@ def associate(
                 _update(filters[k], frame, slot, k)
         for i in range(len(frame)):
             if slot[i] != NOBODY:
+                filters[slot[i], POINT_RATE] += period_s / MEMORY_S
                 slot[i] = int(filters[slot[i], FRAGMENT])
         _end_filters(filters)
         start = stop
@@ -93,10 +102,12 @@ def _predict(row: NDArray[np.float64], period_s: float) -> None:
     for axis in range(2):
         for j in range(4):
             covariance[j, axis] += period_s * covariance[j, axis + 2]
-        covariance[axis + 2, axis + 2] += ACCELERATION_MPS2**2 * period_s
+        if row[UNSEEN_S] < COAST_S:
+            covariance[axis + 2, axis + 2] += ACCELERATION_MPS2**2 * period_s
         if row[UNSEEN_S] > TENTATIVE_S:  # someone who vanishes has more likely stopped than gone on
             row[axis + 2] *= np.exp(-3 * period_s)
     row[UNSEEN_S] += period_s
+    row[POINT_RATE] *= np.exp(-period_s / MEMORY_S)
 
 
 @njit(cache=True, nogil=True)
@@ -122,6 +133,7 @@ def _update(row: NDArray[np.float64], frame: Points, slot: NDArray[np.int64], k:
     _observe(row, 2, sin, cos, radial_mps, 2 * share * LIMBS_MPS**2)
     row[HITS] += 1
     row[UNSEEN_S] = 0
+    row[SEEN_MPS] = np.hypot(row[2], row[3])
 
 
 @njit(cache=True, nogil=True)
@@ -164,9 +176,9 @@ def _start_filters(filters: NDArray[np.float64], frame: Points, slot: NDArray[np
 
 @njit(cache=True, nogil=True)
 def _end_filters(filters: NDArray[np.float64]) -> None:
-    """Free the filters that have lost their points, and the younger of two that follow the same body."""
+    """Free the filters that have lost their points, and the weaker of two that follow the same body."""
     for k in range(MAX_FILTERS):
-        if filters[k, UNSEEN_S] > (COAST_S if filters[k, HITS] >= 2 * ESTABLISHED_HITS else TENTATIVE_S):
+        if filters[k, UNSEEN_S] > _patience_s(filters[k]):
             filters[k, HITS] = 0
         if not filters[k, HITS]:
             continue
@@ -175,4 +187,11 @@ def _end_filters(filters: NDArray[np.float64]) -> None:
                 apart_m = np.hypot(filters[k, 0] - filters[j, 0], filters[k, 1] - filters[j, 1])
                 apart_mps = np.hypot(filters[k, 2] - filters[j, 2], filters[k, 3] - filters[j, 3])
                 if apart_m < SAME_PLACE_M and apart_mps < LIMBS_MPS:
-                    filters[k if filters[k, HITS] < filters[j, HITS] else j, HITS] = 0
+                    filters[k if filters[k, POINT_RATE] < filters[j, POINT_RATE] else j, HITS] = 0
+
+
+@njit(cache=True, nogil=True)
+def _patience_s(row: NDArray[np.float64]) -> float:
+    if row[HITS] >= ESTABLISHED_HITS and row[SEEN_MPS] < ON_THE_SPOT_MPS:
+        return ON_THE_SPOT_S
+    return COAST_S if row[HITS] >= 2 * ESTABLISHED_HITS else TENTATIVE_S

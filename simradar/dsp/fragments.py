@@ -1,7 +1,11 @@
 """From the fragments that the filters followed to people: drop clutter and ghosts, and join the rest."""
 
+import math
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numba import njit
@@ -11,8 +15,18 @@ from simradar.dsp.background import SAME_VELOCITY_MPS, Points
 
 SMOOTHING_S = 0.3
 MIN_SEEN_S = 0.5
-MIN_PERSON_S = 1.0
-MAX_SPEED_MPS = 2.5  # of someone who is out of sight
+ALONE_S, BESIDE_OTHERS_S = 0.7, 1.8  # how long something must be seen without a break to be a person
+HOLD_S = 20.0
+EDGE_S = 1.0
+RESTING_MPS = 0.8
+UNSEEN_MPS = 1.2  # how fast someone who is hidden for a moment may go on
+OVERLAP_S = 1.5  # two filters can share one body for this long
+LINK_CANDIDATES = 24
+
+FEW_POINTS, FEWER_POINTS = 0.33, 0.6  # of the source's
+IN_STEP, INDEPENDENT = 0.45, 0.7  # the difference of two radial velocities: 0 if equal, 1 if unrelated
+SAME_CELLS_M, SAME_BODY_M = 0.12, 0.45
+LASTING_S = (3.0, 15.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,18 +57,20 @@ class Fragment:
         return smooth_path(self.points, self.frames, self.start, self.stop, self.frame_rate_hz)
 
     @cached_property
-    def range_m(self) -> NDArray[np.float64]:
-        return np.hypot(self.path[:, 0], self.path[:, 1])
+    def radial(self) -> NDArray[np.float64]:
+        """(2, frame): the mean range and radial velocity of its points."""
+        values = np.linalg.norm(self.points[:, :3], axis=1), self.points[:, 3]
+        return np.array([np.bincount(self.frames - self.start, v) for v in values]) / np.maximum(
+            self.counts, 1
+        )
 
     @cached_property
     def moves(self) -> bool:
         return bool(np.mean(np.abs(self.points[:, 3]) > SAME_VELOCITY_MPS) > 0.01)
 
-    def __add__(self, other: "Fragment") -> "Fragment":
-        frames = np.concatenate([self.frames, other.frames])
-        order = np.argsort(frames, kind="stable")
-        points = np.concatenate([self.points, other.points])[order]
-        return Fragment(self.ids + other.ids, points, frames[order], self.frame_rate_hz)
+    def rests(self, end: int) -> bool:
+        """Whether it barely moves at its start (0) or its end (-1)."""
+        return math.hypot(*self.path[end, 2:]) < RESTING_MPS
 
 
 def split(
@@ -74,41 +90,132 @@ def split(
 def people(fragments: list[Fragment]) -> list[Fragment]:
     """One joined fragment per person, those with most points first."""
     bodies: list[Fragment] = []
+    anchors = set()
     for fragment in fragments:
-        if _is_body(fragment, [b for b in bodies if b.start < fragment.stop and fragment.start < b.stop]):
+        others = [b for b in bodies if b.start < fragment.stop and fragment.start < b.stop]
+        if _is_body(fragment, others):
             bodies.append(fragment)
-    chains: list[list[Fragment]] = []
-    for body in sorted(bodies, key=lambda body: body.start):
-        costs = [_link_cost(chain[-1], body) for chain in chains]
-        if costs and min(costs) < 1:
-            chains[int(np.argmin(costs))].append(body)
-        else:
-            chains.append([body])
-    joined = [sum(chain[1:], chain[0]) for chain in chains]
-    return sorted((p for p in joined if p.seen_s >= MIN_PERSON_S), key=lambda p: -len(p.points))
+            if fragment.seen_s >= (BESIDE_OTHERS_S if others else ALONE_S):
+                anchors.add(fragment)
+    # Too brief to be a person, a fragment may still be part of one.
+    chains = [
+        chain for chain in _linked([[body] for body in bodies], _is_near) if anchors.intersection(chain)
+    ]
+    ordered = sorted(chains, key=lambda chain: chain[0].start)
+    never_two = all(_gap_s(a[-1], b[0]) > -OVERLAP_S for a, b in pairwise(ordered))
+    chains = (
+        [[part for chain in ordered for part in chain]]
+        if ordered and never_two
+        else _linked(chains, _came_back)
+    )
+    return sorted(map(joined, chains), key=lambda person: -len(person.points))
+
+
+def joined(parts: list[Fragment]) -> Fragment:
+    if len(parts) == 1:
+        return parts[0]
+    frames = np.concatenate([part.frames for part in parts])
+    order = np.argsort(frames, kind="stable")
+    points = np.concatenate([part.points for part in parts])[order]
+    return Fragment(
+        tuple(i for part in parts for i in part.ids), points, frames[order], parts[0].frame_rate_hz
+    )
+
+
+def presence(person: Fragment, frames: int) -> tuple[int, int]:
+    """The frames in which someone is there. Clutter removal hides whoever stops, so they are held in place."""
+    before, after = (round(person.frame_rate_hz * (HOLD_S if person.rests(end) else 0)) for end in (0, -1))
+    edge = EDGE_S * person.frame_rate_hz
+    start = 0 if person.start < edge else max(0, person.start - before)
+    return start, frames if frames - person.stop < edge else min(frames, person.stop + after)
 
 
 def _is_body(fragment: Fragment, others: list[Fragment]) -> bool:
-    if len(fragment.points) < (0.6 if fragment.moves else 1.5) * len(fragment.counts):
+    """`others` are the bodies with more points that are there at the same time."""
+    if len(fragment.points) < (0.15 if fragment.moves else 1.5) * len(fragment.counts):
         return False
     if others and not fragment.moves:  # a reflector that flickers in someone's shadow
         return False
     explained = np.zeros(len(fragment.counts), bool)
     for other in others:
         start, stop = max(fragment.start, other.start), min(fragment.stop, other.stop)
-        mine, theirs = (slice(start - f.start, stop - f.start) for f in (fragment, other))
-        if fragment.counts[mine].sum() < 0.3 * other.counts[theirs].sum():
-            explained[mine] = True
-    return bool(explained.mean() < 0.5)
+        if _is_ghost(fragment, other, start, stop):
+            explained[start - fragment.start : stop - fragment.start] = True
+    return bool(fragment.counts[explained].sum() < 0.5 * len(fragment.points))
 
 
-def _link_cost(before: Fragment, after: Fragment) -> float:
-    """Under 1 if the person last seen in `before` can have got to where `after` begins."""
-    gap_s = (after.start - before.stop) / before.frame_rate_hz
-    if gap_s < -1:
-        return np.inf
-    distance_m = np.hypot(*(after.path[0, :2] - before.path[-1, :2]))
-    return float(distance_m / (1.2 + MAX_SPEED_MPS * max(gap_s, 0)))
+def _is_ghost(fragment: Fragment, source: Fragment, start: int, stop: int) -> bool:
+    """A ghost has far fewer points than its source, or fewer and moves in step with it, or shares its cells."""
+    mine, theirs = (slice(start - f.start, stop - f.start) for f in (fragment, source))
+    margin = round(source.frame_rate_hz)  # a source can be unseen while its ghost, at another angle, is not
+    around = source.counts[max(0, theirs.start - margin) : theirs.stop + margin]
+    share = fragment.counts[mine].mean() / max(around.mean(), source.counts[theirs].mean(), 1e-9)
+    both = (fragment.counts[mine] > 0) & (source.counts[theirs] > 0)
+    if np.median(np.hypot(*(fragment.path[mine, :2] - source.path[theirs, :2]).T)) < SAME_BODY_M:
+        return True
+    if both.sum() < 3:
+        return bool(share < FEW_POINTS)
+    (range_m, radial_mps), (source_m, source_mps) = (
+        fragment.radial[:, mine][:, both],
+        source.radial[:, theirs][:, both],
+    )
+    unlike = np.sqrt(
+        np.mean((radial_mps - source_mps) ** 2) / (np.mean(radial_mps**2 + source_mps**2) + 1e-9)
+    )
+    if unlike < IN_STEP and np.median(np.abs(range_m - source_m)) < SAME_CELLS_M:
+        return True
+    if unlike < IN_STEP and np.median(range_m - source_m) > 0:  # a detour is never shorter
+        return bool(share < FEWER_POINTS)
+    lasting = fragment.seen_s > np.clip(0.25 * source.seen_s, *LASTING_S)
+    return bool(share < FEW_POINTS and not (lasting and unlike > INDEPENDENT))
+
+
+def _linked(
+    chains: list[list[Fragment]], may_link: Callable[[Fragment, Fragment], bool]
+) -> list[list[Fragment]]:
+    """Join chains end to start, the closest pairs first."""
+    chains = sorted(chains, key=lambda chain: chain[0].start)
+    starts = [chain[0].start for chain in chains]
+    links = []
+    for i, (*_, before) in enumerate(chains):
+        first = max(i + 1, bisect_left(starts, before.stop - OVERLAP_S * before.frame_rate_hz))
+        for j in range(first, min(first + LINK_CANDIDATES, len(chains))):
+            after = chains[j][0]
+            if after.stop > before.stop and may_link(before, after):
+                links.append((_apart_m(before, after) + 0.2 * abs(_gap_s(before, after)), i, j))
+    following: dict[int, int] = {}
+    heads = set(range(len(chains)))
+    for _, i, j in sorted(links):
+        if i not in following and j in heads:
+            following[i] = j
+            heads.remove(j)
+    result = []
+    for i in sorted(heads):
+        result.append(list(chains[i]))
+        while i in following:
+            i = following[i]
+            result[-1] += chains[i]
+    return result
+
+
+def _is_near(before: Fragment, after: Fragment) -> bool:
+    gap_s = _gap_s(before, after)
+    return gap_s < HOLD_S and _apart_m(before, after) < 1.2 + UNSEEN_MPS * np.clip(gap_s, 0, 1)
+
+
+def _came_back(before: Fragment, after: Fragment) -> bool:
+    """Someone who left the view may return anywhere; someone who stopped is still where they were."""
+    gap_s = _gap_s(before, after)
+    stayed = gap_s < HOLD_S and before.rests(-1) and after.rests(0)
+    return not stayed and _apart_m(before, after) < 1.2 + 2 * UNSEEN_MPS * max(gap_s, 0)
+
+
+def _gap_s(before: Fragment, after: Fragment) -> float:
+    return (after.start - before.stop) / before.frame_rate_hz
+
+
+def _apart_m(before: Fragment, after: Fragment) -> float:
+    return math.dist(after.path[0, :2], before.path[-1, :2])
 
 
 @njit(cache=True, nogil=True)

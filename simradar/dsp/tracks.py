@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from simradar.dsp.association import NOBODY, associate, nearest_body, new_filters
 from simradar.dsp.background import Points, as_points
-from simradar.dsp.fragments import Fragment, people, smooth_path, split
+from simradar.dsp.fragments import Fragment, joined, people, presence, smooth_path, split
 from simradar.radar.parts import Mount
 
 NEAREST_M = 0.3  # closer echoes are leakage between the antennas
@@ -191,14 +191,16 @@ class _Clip:
         person = found[0]
         for other in found[1:]:
             if np.isin(other.frames, person.frames).mean() < 0.2:
-                person += other
+                person = joined([person, other])
         return self.tracks([person], whole_clip=True)[0]
 
     def tracks(self, found: list[Fragment], whole_clip: bool = False) -> list[Track]:
         """Share the points out again along the smoothed paths, which know what the filters could not."""
         if not found:
             return []
-        spans = np.array([(0, self.length) if whole_clip else (p.start, p.stop) for p in found], np.int64)
+        spans = np.array(
+            [(0, self.length) if whole_clip else presence(p, self.length) for p in found], np.int64
+        )
         paths = [smooth_path(p.points, p.frames, *s, self.rate_hz) for p, s in zip(found, spans, strict=True)]
         owner = _owners(self.level, self.frames, np.concatenate(paths), spans)
         tracks = []
@@ -230,14 +232,15 @@ def _owners(
 ) -> NDArray[np.int64]:
     """Each point's person. `paths` holds everyone's path end to end, and `spans` their frames."""
     owner = np.full(len(points), NOBODY)
-    bodies, present = np.zeros((len(spans), 4)), np.zeros(len(spans), np.bool_)
+    bodies, handicap = np.zeros((len(spans), 4)), np.zeros(len(spans))
     for i in range(len(points)):
         if i == 0 or frames[i] != frames[i - 1]:
             offset = 0
             for k in range(len(spans)):
-                present[k] = spans[k, 0] <= frames[i] < spans[k, 1]
-                if present[k]:
+                handicap[k] = np.inf
+                if spans[k, 0] <= frames[i] < spans[k, 1]:
+                    handicap[k] = 0
                     bodies[k] = paths[offset + frames[i] - spans[k, 0]]
                 offset += spans[k, 1] - spans[k, 0]
-        owner[i] = nearest_body(points[i], bodies, present)
+        owner[i] = nearest_body(points[i], bodies, handicap)
     return owner
