@@ -29,7 +29,7 @@ def envelopes(strength: NDArray[np.float32], velocity_mps: NDArray[np.float64]) 
 
 @njit(cache=True)
 def statistical_features(envelope_mps: NDArray[np.float32], frame_rate_hz: float) -> NDArray[np.float32]:
-    """Torso speed, Doppler bandwidth and torso bandwidth in m/s, and the limbs' period in s (equations 4 to 7).
+    """Torso speed, Doppler bandwidth and torso bandwidth in m/s, and the limbs' period in s.
 
     The period is the time per maximum of the leading envelope, the one farther from zero: one step of a walk.
     """

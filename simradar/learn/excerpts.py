@@ -1,4 +1,4 @@
-"""The labelled stretches of recordings that training and scoring choose from, without holding their arrays."""
+"""The labelled stretches of recordings that training and scoring choose from."""
 
 import hashlib
 from collections import Counter

@@ -89,8 +89,10 @@ class Model:
         """(window, feature), of unit length."""
         return self._apply(lambda *inputs: torch.nn.functional.normalize(self.network.embed(*inputs)), places)
 
-    def score(self, windows: Windows) -> Score:
-        return windows.score(self.probabilities(windows.places), self.classes)
+    def score(self, windows: Windows, among: Sequence[str] | None = None) -> Score:
+        """`among` narrows the classes that may be predicted."""
+        kept = [index for index, label in enumerate(self.classes) if among is None or label in among]
+        return windows.score(self.probabilities(windows.places)[:, kept], [self.classes[i] for i in kept])
 
     def unseen(self, excerpts: Sequence[Excerpt], gap_s: float) -> list[Excerpt]:
         """What is left of the excerpts without the frames that training used, and `gap_s` after them."""

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field
 
 from simradar.errors import InputError
-from simradar.learn.excerpts import Excerpt, Task
+from simradar.learn.excerpts import Excerpt, Task, classes_of
 from simradar.settings import Frozen
 
 Product = Literal["points", "spectrogram"]
@@ -48,7 +48,10 @@ class Preprocessing(Frozen):
     ) -> Self:
         """The settings that suit these training recordings. Real ones decide, where there are any."""
         leading = [e for e in excerpts if not e.synthetic] or list(excerpts)
+        classes = {p: classes_of([e for e in leading if p in e.products], task) for p in MAX_FRAME_RATE_HZ}
+        # Points stand in for spectrograms where those are missing, or alone leave nothing to tell apart.
         spectrograms = sees == "spectrogram" and any("spectrogram" in e.products for e in leading)
+        spectrograms &= not len(classes["spectrogram"]) < 2 <= len(classes["points"])
         reads: Product = "spectrogram" if spectrograms else "points"
         if not (usable := [e for e in leading if reads in e.products]):
             raise InputError(f"{leading[0].name}: holds a spectrogram and no points. Use --model mcl.")

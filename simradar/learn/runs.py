@@ -57,8 +57,8 @@ def fit(
 ) -> Run:
     """Train on prepared clips, from the weights of `start` if given.
 
-    The same call finishes an interrupted run in `out`, or reuses a finished one. If `out` holds different work,
-    it is refused, or with `numbered` the run goes beside it as `out-2`.
+    The same call finishes an interrupted run in `out`, or reuses a finished one. If `out` holds different
+    work, it is refused, or with `numbered` the run goes beside it as `out-2`.
     """
     training, machine = training or Training(), Machine.find((training or Training()).device)
     if network_named(model).sees != preprocessing.sees:
@@ -71,7 +71,7 @@ def fit(
     classes = [windows.classes[label] for label in sorted(set(windows.labels[windows.present]))]
     if len(classes) < 2:
         raise InputError(
-            f"{task} needs at least two classes, each with {preprocessing.window_s:g} s in which someone is seen; "
+            f"{task} needs at least two classes with {preprocessing.window_s:g} s in which someone is seen; "
             f"found {', '.join(classes) or 'none'}. Add labelled recordings, or shorten --window."
         )
     never_seen = sorted({clip.label(task) for clip in clips} - {"", *classes})

@@ -24,6 +24,7 @@ class Training(Frozen):
     label_smoothing: float = Field(0.05, ge=0, lt=1)
     augmentation: Augmentation | None = None
     real_share: float = Field(0.3, gt=0, lt=1)  # of the windows of a class that has both kinds
+    frozen: bool = False  # learn only the layers that have outputs for each class
     seed: int = Field(0, ge=0, lt=2**32)
     device: Literal["auto", "cpu", "cuda"] = "auto"
 

@@ -69,8 +69,8 @@ class Score:
 
     @property
     def interval(self) -> tuple[float, float] | None:
-        """95% bootstrap interval of the balanced accuracy. Windows of one recording are alike, so each class's
-        recordings are resampled whole; None if a class has only one."""
+        """95% bootstrap interval of the balanced accuracy. Windows of one recording are alike, so each
+        class's recordings are resampled whole; None if a class has only one."""
         rng, recalls = np.random.default_rng(0), []
         for label in self.per_class:
             tally = np.array(

@@ -1,4 +1,4 @@
-"""One person's signal, in the form from which windows are cut. Files and live streams both come through here."""
+"""One person's signal, from which windows are cut. Files and live streams both come through here."""
 
 from dataclasses import dataclass
 

@@ -24,7 +24,7 @@ CLEARLY_BETTER = 0.02  # an earlier epoch is kept over a later one only if it va
 
 @dataclass
 class Trainer:
-    """Each epoch's randomness follows from the seed and its number, so a resumed run ends as an unbroken one."""
+    """Each epoch's randomness follows from the seed and its number, so a resumed run ends the same."""
 
     card: Card
     windows: Windows
@@ -40,9 +40,12 @@ class Trainer:
         if self.start:
             _inherit(self.model, self.start)
         network = self.model.network.to(self.machine.device)
-        self.optimiser = torch.optim.AdamW(
-            network.parameters(), weight_decay=self.training.weight_decay, fused=True
-        )
+        if self.training.frozen:
+            network.requires_grad_(False)
+            for layer in network.per_class_layers():
+                layer.requires_grad_(True)
+        learning = [tensor for tensor in network.parameters() if tensor.requires_grad]
+        self.optimiser = torch.optim.AdamW(learning, weight_decay=self.training.weight_decay, fused=True)
         self.augmentation = self.training.augmentation or Augmentation.suiting(
             self.card.task, self.card.classes
         )
@@ -53,7 +56,7 @@ class Trainer:
         self.best: dict[str, torch.Tensor] = {}
 
     def run(self, checkpoint: Path | None = None, progress: Progress | None = None) -> Model:
-        """Train, going on from the checkpoint if it exists. Gives the last weights, or those that validated best."""
+        """Train, going on from the checkpoint if it exists."""
         if checkpoint and checkpoint.exists():
             self._restore(checkpoint)
         network, saved_at = self.model.network, -np.inf
@@ -76,7 +79,7 @@ class Trainer:
         torch.manual_seed(rng.integers(2**63))
         size = max(2, training.batch // machine.processes)
         totals, loading_s, began = torch.zeros(2, device=machine.device), 0.0, time.perf_counter()
-        shared.train()
+        shared.train(not training.frozen)
         for step, chosen in enumerate(rng.choice(len(self.chances), (self.steps, size), p=self.chances)):
             loading_s -= time.perf_counter()
             arrays = *self.windows.varied(chosen, self.augmentation, rng), self.windows.labels[chosen]

@@ -30,6 +30,13 @@ def default_network(excerpts: Sequence[Excerpt]) -> str:
     return "points" if any("points" in excerpt.products for excerpt in leading) else "mcl"
 
 
+def default_task(excerpts: Sequence[Excerpt], model: str) -> Task:
+    """Activity, unless the recordings that suit the model show several people doing the same."""
+    suiting = [e for e in excerpts if network_named(model).sees in e.products] or excerpts
+    one_activity = len(classes_of(suiting, "activity")) < 2 <= len(classes_of(suiting, "identity"))
+    return "identity" if one_activity else "activity"
+
+
 def labelled(data: Data, task: Task, activities: Sequence[str] = ()) -> list[Excerpt]:
     """The recordings, refused if none has a label for the task."""
     if task not in ("activity", "identity"):
@@ -62,9 +69,10 @@ def train(
     The run goes to `out`, or else to a new folder under `runs/`.
     """
     training, begin = Training.checked(settings), Model.load(start) if start else None
-    task = task or (begin.task if begin else "activity")
-    excerpts = labelled(data, task, activities)
+    excerpts = catalogue(data)
     model = model or (begin.card.network if begin else default_network(excerpts))
+    task = task or (begin.task if begin else default_task(excerpts, model))
+    excerpts = labelled(excerpts, task, activities)
     sees = network_named(model).sees
     preprocessing = begin.preprocessing if begin else Preprocessing.matching(excerpts, sees, task, window_s)
     parts = split(preprocessing.usable(excerpts), task, split_by, preprocessing.window_s, training.seed)
@@ -99,6 +107,7 @@ def train(
     return run.scored(
         run.model.score(test),
         split=parts.method,
+        example=test.clips[0].excerpt.name,
         test_data=describe(set(held_out)),
         controls=controls(synthetic + real, test),
     )

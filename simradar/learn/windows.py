@@ -71,7 +71,7 @@ class Windows(torch.utils.data.Dataset):
         return np.array([clip.excerpt.synthetic for clip in self.clips], bool)
 
     def chances(self, real_share: float) -> NDArray[np.float64]:
-        """How often to draw each window: every class alike, and `real_share` of a class from its real ones."""
+        """How often to draw each window: every class alike, and `real_share` of it from real data."""
         cells = list(zip(self.labels.tolist(), self.synthetic.tolist(), strict=True))
         sizes = Counter(cell for cell, present in zip(cells, self.present, strict=True) if present)
         shares = {

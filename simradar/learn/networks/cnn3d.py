@@ -1,8 +1,8 @@
 """MC-3DCNN and SC-3DCNN, computed with 2-D operations.
 
-The paper's volumes are (feature, point, frame), and the feature axis is never longer than 5, so most taps of a
-3×3×3 kernel only ever multiply padding. Here that axis is folded into the channels: a tensor is
-(window, depth × channel, point, frame). The parameters are those of the literal layers, and so is the function.
+The paper's volumes are (feature, point, frame), and the feature axis is never longer than 5, so most taps of
+a 3×3×3 kernel only ever multiply padding. Here that axis is folded into the channels: a tensor is
+(window, depth × channel, point, frame). The parameters and the function are those of the literal layers.
 """
 
 from math import ceil

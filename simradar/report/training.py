@@ -1,0 +1,81 @@
+"""The page of one training run, from its plain results."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from simradar.report.page import new_figure, write_page
+
+MOST_LABELLED_CLASSES = 25
+SPLITS = {
+    "person": "other people",
+    "session": "other sessions",
+    "recording": "other recordings",
+    "time": "the end of each recording, after a gap",
+    "official": "the data set's official test part",
+    "given": "the test data given",
+}
+
+
+def interval_text(score: Mapping[str, Any]) -> str:
+    return "{:.1%} to {:.1%}".format(*score["interval"]) if score["interval"] else "needs more recordings"
+
+
+def tested_on(results: Mapping[str, Any]) -> str:
+    """Such as "other people (synthetic)"."""
+    return f"{SPLITS[results['split']]} ({' and '.join(results['test_data'])})"
+
+
+def curves_figure(history: list[dict[str, Any]]) -> Figure:
+    figure = new_figure(height_in=2.8)
+    loss_axes, accuracy_axes = figure.subplots(1, 2)
+    epochs = np.arange(1, len(history) + 1)
+    loss_axes.plot(epochs, [epoch["loss"] for epoch in history], marker=".")
+    loss_axes.set(xlabel="epoch", ylabel="training loss (nats)")
+    for key, label in (("accuracy", "training, augmented"), ("validation", "validation")):
+        if key in history[0]:
+            accuracy_axes.plot(epochs, [epoch[key] for epoch in history], marker=".", label=label)
+    for number, epoch in zip(epochs, history, strict=True):
+        if epoch.get("kept"):
+            accuracy_axes.axvline(number, color="grey", linestyle=":", label="weights kept")
+    accuracy_axes.set(xlabel="epoch", ylabel="balanced accuracy", ylim=(0, 1.02))
+    accuracy_axes.yaxis.set_major_formatter(PercentFormatter(1))
+    accuracy_axes.legend(loc="lower right")
+    for axes in (loss_axes, accuracy_axes):
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure
+
+
+def confusion_figure(score: Mapping[str, Any]) -> Figure:
+    counts, names = np.array(score["confusion"]), [name[:24] for name in score["classes"]]
+    side_in = min(9, 2.6 + 0.4 * len(names))
+    figure = new_figure(side_in + 1.4, side_in)
+    axes = figure.subplots()
+    shares = counts / counts.sum(1, keepdims=True).clip(min=1)
+    image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    figure.colorbar(image, label="share of the true class's windows", format=PercentFormatter(1))
+    axes.set(xlabel="predicted", ylabel="true")
+    if len(names) <= MOST_LABELLED_CLASSES:
+        axes.set_xticks(range(len(names)), names, rotation=40, ha="right")
+        axes.set_yticks(range(len(names)), names)
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if shares[row, column] > 0.5 else "black"
+            axes.text(column, row, str(count or ""), ha="center", va="center", color=colour)
+    return figure
+
+
+def write_training_report(folder: str | Path, results: Mapping[str, Any]) -> Path:
+    """`report.html` in the run's folder."""
+    test = results.get("test")
+    return write_page(
+        Path(folder) / "report.html",
+        "training.html",
+        run=results,
+        curves=curves_figure(results["history"]),
+        test=test and test | {"figure": confusion_figure(test), "on": tested_on(results)},
+        interval=test and interval_text(test),
+    )
