@@ -1,1 +1,5 @@
-"""Check models and the simulator against a live board."""
+"""Check models and the simulator against a live IWR1443BOOST, or against its emulator."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

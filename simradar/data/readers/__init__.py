@@ -1,1 +1,1 @@
-"""One small reader per outside format. Each has `read(path, options, note)`, which yields consecutive pieces."""
+"""One small reader per outside format. Its `read(path, options, note)` yields consecutive pieces."""

@@ -57,8 +57,8 @@ def _timing(packets: list[Packet], options: ImportOptions, note: Note) -> tuple[
     bin_m = measured_range_bin_m(packets)
     if bin_m and abs(bin_m / radar.range_bin_m - 1) > TOLERANCE:
         note(
-            f"its range bins are {100 * bin_m:.2f} cm, but '{radar.name}' has {100 * radar.range_bin_m:.2f} cm. "
-            "If that is another capture's .cfg, the velocities are scaled wrongly"
+            f"its range bins are {100 * bin_m:.2f} cm, not the {100 * radar.range_bin_m:.2f} cm of "
+            f"'{radar.name}'. If that is another capture's .cfg, the velocities are scaled wrongly"
         )
     if measured_hz and abs(measured_hz / radar.frame_rate_hz - 1) > TOLERANCE:
         note(

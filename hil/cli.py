@@ -1,0 +1,267 @@
+"""The `hil` command."""
+
+import itertools
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hil.errors import STOP_SIGNALS
+from simradar.cli.common import (
+    Height,
+    Json,
+    Tilt,
+    comma_list,
+    new_app,
+    note,
+    print_json,
+    print_next,
+    progress,
+    run,
+)
+from simradar.errors import InputError
+
+if TYPE_CHECKING:
+    from hil.board import Board
+    from simradar.radar import Radar
+
+app = new_app("Check models and the simulator against a live IWR1443BOOST, or against its emulator.")
+
+Device = Annotated[
+    str | None, typer.Option(help="The command port, such as /dev/ttyACM0 or COM4 (default: the only board).")
+]
+DataPort = Annotated[str | None, typer.Option(help="The data port (default: found from --device).")]
+RadarName = Annotated[str, typer.Option("--radar", help="The iwr1443 preset, a TI .cfg or a TOML file.")]
+Emulate = Annotated[bool, typer.Option("--emulate", help="Use the emulator in place of a board.")]
+Models = Annotated[
+    list[Path] | None,
+    typer.Option("--model", help="A run's folder; may repeat (default: the latest that suit)."),
+]
+Yes = Annotated[bool, typer.Option("--yes", help="Wait for no key.")]
+
+
+def _radar(name: str, height_m: float | None = None, tilt_deg: float | None = None) -> "Radar":
+    from simradar.radar import Radar
+
+    return Radar.load(name).mounted(height_m, tilt_deg)
+
+
+@contextmanager
+def _ports(
+    device: str | None, data_port: str | None, emulate: bool, radar: "Radar"
+) -> Iterator[tuple[str | None, str | None]]:
+    """The user's ports, or those of an emulator that lives as long as the block."""
+    with ExitStack() as stack:
+        if emulate:
+            from hil.emulator.device import Emulator
+
+            if device or data_port:
+                note("With --emulate, no real port is opened.")
+            emulator = stack.enter_context(Emulator(mount=radar.mount))
+            device, data_port = emulator.device, emulator.data_port
+        try:
+            yield device, data_port
+        except KeyboardInterrupt as interruption:
+            note(f"\nStopped. {interruption}")
+            raise typer.Exit(130) from None
+
+
+@contextmanager
+def _board(device: str | None, data_port: str | None, emulate: bool, radar: "Radar") -> Iterator["Board"]:
+    from hil.board import Board, runnable_cfg
+
+    runnable_cfg(radar)
+    with _ports(device, data_port, emulate, radar) as ports, Board(*ports) as board:
+        yield board
+
+
+@app.command()
+def validate(
+    device: Device = None,
+    data_port: DataPort = None,
+    radar: RadarName = "iwr1443",
+    model: Models = None,
+    height: Height = None,
+    tilt: Tilt = None,
+    activities: Annotated[str, typer.Option(help="With commas (default: all that the models know).")] = "",
+    subject: Annotated[str, typer.Option(help="Who does them; more names, with commas, only walk.")] = "",
+    seconds: Annotated[float, typer.Option(help="Of each activity.")] = 20.0,
+    yes: Yes = False,
+    emulate: Emulate = False,
+    out: Annotated[Path | None, typer.Option(help="Default: a new folder under validation/.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Record a guided session, then check the link, the models and the simulator. Exits 1 if any fails."""
+    from hil.guide import TerminalGuide
+
+    settings = _radar(radar, height, tilt)
+    with _board(device, data_port, emulate, settings) as board:
+        from hil import validation
+
+        is_real = not board.firmware.emulated
+        result = validation.validate(
+            board, settings, model or (), activities=comma_list(activities), subjects=comma_list(subject),
+            seconds=seconds, out=out, guide=TerminalGuide(asks=is_real and not yes, counts_down=is_real),
+        )  # fmt: skip
+    if as_json:
+        print_json(result.to_json())
+    else:
+        by_model = {f"Model {run}": checked.findings for run, (_, checked) in result.models.items()}
+        for title, findings in {"Link": result.link, **by_model, "Simulator": result.simulator}.items():
+            typer.echo("\n  ".join([title, *map(str, findings)]))
+        failed = ", ".join(name for name, passed in result.checks.items() if not passed)
+        typer.echo(f"{f'FAILED: {failed}' if failed else 'PASSED'}, on {result.firmware}.")
+        typer.echo(f"Report: {result.folder / 'report.html'}")
+        if not result.checks["link"]:
+            print_next("hil", "doctor", *(["--emulate"] if emulate else ["--device", board.device]))
+        elif start := next(iter(result.models), None):
+            print_next("simradar", "train", result.folder / "recordings", "--start", start)
+    raise typer.Exit(not result.passed)
+
+
+@app.command()
+def record(
+    device: Device = None,
+    data_port: DataPort = None,
+    radar: RadarName = "iwr1443",
+    height: Height = None,
+    tilt: Tilt = None,
+    subject: Annotated[str, typer.Option(help="Who is recorded.")] = "",
+    activity: Annotated[str, typer.Option(help="What they do; `empty` is the room alone.")] = "",
+    session: Annotated[str | None, typer.Option(help="Names one room and day (default: the date).")] = None,
+    seconds: Annotated[float | None, typer.Option(help="Default: 30.")] = None,
+    frames: Annotated[int | None, typer.Option(min=1, help="Stop after this many frames.")] = None,
+    countdown: Annotated[bool, typer.Option(help="On a terminal, leave time to cross the room.")] = True,
+    emulate: Emulate = False,
+    out: Annotated[Path, typer.Option(help="The folder to add the recording to.")] = Path("data/real"),
+) -> None:
+    """Record labelled points. An error or Ctrl-C keeps what came before."""
+    from hil import recorder
+    from hil.guide import TerminalGuide
+
+    settings = _radar(radar, height, tilt)
+    limits_s = [limit for limit in (seconds, frames and frames / settings.frame_rate_hz) if limit is not None]
+    seconds = min(limits_s, default=30.0)
+    recorder.frames_in(seconds, settings.frame_rate_hz)
+    with _board(device, data_port, emulate, settings) as board:
+        guide = TerminalGuide(False, countdown and sys.stderr.isatty() and not board.firmware.emulated)
+        board.cue(activity or "walk", subject)
+        guide.begin(activity, subject, seconds)
+        with guide.stage("Recording") as update:
+            path = recorder.record(
+                board.start(settings), out, seconds=seconds, subject=subject, activity=activity,
+                session=session, progress=update,
+            )  # fmt: skip
+        guide.end()
+        typer.echo(f"Saved {path}, from {board.firmware}. Frames lost: {board.stream.counter.lost}.")
+    print_next("simradar", "show", path)
+
+
+@app.command()
+def live(
+    device: Device = None,
+    data_port: DataPort = None,
+    radar: RadarName = "iwr1443",
+    model: Models = None,
+    height: Height = None,
+    tilt: Tilt = None,
+    seconds: Annotated[float, typer.Option(help="Stop after this long.", show_default=False)] = float("inf"),
+    emulate: Emulate = False,
+) -> None:
+    """Show the points from above, and each person's activity and name."""
+    settings = _radar(radar, height, tilt)
+    with _board(device, data_port, emulate, settings) as board:
+        from hil.live import Watcher
+        from hil.models import choose_models
+        from hil.screen import show
+
+        watcher = Watcher(settings, choose_models(settings, model or (), say=note, stages=progress))
+        views = watcher.views(board.start(settings))
+        with suppress(KeyboardInterrupt):
+            frames = seconds * settings.frame_rate_hz
+            show(itertools.takewhile(lambda view: view.frame < frames, views), settings, str(board.firmware))
+
+
+@app.command()
+def doctor(
+    device: Device = None, data_port: DataPort = None, radar: RadarName = "iwr1443", emulate: Emulate = False
+) -> None:
+    """Go from the cable to the points, and say what is wrong. Exits 1 if anything is."""
+    from hil.doctor import examine
+
+    settings, failed = _radar(radar), False
+    with _ports(device, data_port, emulate, settings) as ports:
+        for finding in examine(*ports, settings):
+            typer.echo(finding)
+            failed |= finding.passed is False
+    if failed:
+        raise typer.Exit(1)
+    given = {"--device": device, "--data-port": data_port, "--radar": radar != "iwr1443" and radar}
+    flags = [word for flag, value in given.items() if value for word in (flag, value)]
+    print_next("hil", "validate", *flags, *["--emulate"] * emulate)
+
+
+@app.command()
+def calibrate(
+    device: Device = None,
+    data_port: DataPort = None,
+    distance: Annotated[float, typer.Option(help="From the antennas to the reflector's apex, in m.")] = 1.5,
+    yes: Yes = False,
+    emulate: Emulate = False,
+) -> None:
+    """Measure range bias and channel phases against a corner reflector, and keep them for this board."""
+    from hil import reflector
+
+    with _board(device, data_port, emulate, _radar("iwr1443")) as board:
+        note(f"A corner reflector must stand straight ahead, {distance:g} m away, at the antennas' height.")
+        if not (yes or board.firmware.emulated) and sys.stdin.isatty():
+            note("Step behind the board, then press Enter.")
+            sys.stdin.readline()
+        calibration = reflector.calibrate(board, distance)
+        typer.echo(f"Range bias: {100 * calibration.range_bias_m:+.1f} cm")
+        typer.echo("Channel phases (degrees): " + " ".join(f"{p:+.0f}" for p in calibration.phases_deg))
+        typer.echo(f"Kept in {calibration.path(board.identity or '')}; this board uses it from now on.")
+    print_next("hil", "validate", *(["--emulate"] if emulate else ["--device", board.device]))
+
+
+@app.command()
+def emulate(
+    sdk: Annotated[str, typer.Option(help="The firmware: 2.1 or 1.2.")] = "2.1",
+    activity: Annotated[
+        str | None, typer.Option(help="Always this (default: whatever hil asks for).")
+    ] = None,
+    people: Annotated[int, typer.Option(help="How many are in the simulated room.")] = 1,
+    replay: Annotated[
+        Path | None, typer.Option(help="Play these recordings in place of a simulation.")
+    ] = None,
+    fault: Annotated[
+        list[str] | None, typer.Option(help="stray, cut, stall, exception, unplug or supply; may repeat.")
+    ] = None,
+    height: Height = None,
+    tilt: Tilt = None,
+) -> None:
+    """Be a board on two pseudo-terminals, until Ctrl-C."""
+    from hil.emulator.device import Emulator
+    from hil.emulator.faults import Faults
+    from hil.emulator.scenes import Replay, Simulated
+    from simradar.synth.recipe import Recipe
+
+    if replay and people != 1:
+        raise InputError("--people is for a simulated room. Leave out either it or --replay.")
+    faults, mount = Faults.named(comma_list(",".join(fault or ()))), _radar("iwr1443", height, tilt).mount
+    scene = Replay(replay, activity) if replay else Simulated(activity, Recipe.checked({"people": people}))
+    with Emulator(scene, sdk=sdk, faults=faults, mount=mount) as emulator, suppress(KeyboardInterrupt):
+        typer.echo(f"Command port: {emulator.device}\nData port: {emulator.data_port}")
+        print_next("hil", "live", "--device", emulator.device)
+        emulator.wait()
+
+
+def main() -> None:
+    for number in STOP_SIGNALS:  # so that the sensor is stopped however the command ends
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    run(app)

@@ -1,0 +1,157 @@
+"""The emulated board itself: two pseudo-terminals and a thread that keeps time."""
+
+import os
+import select
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from hil.emulator.faults import Faults
+from hil.emulator.firmware import NEWLINE, PROMPT, VERSIONS, Demo
+from hil.emulator.packets import write_packet
+from hil.emulator.scenes import Frame, Scene, Simulated, measurement_line
+from simradar.data.packets import CLOCK_HZ
+from simradar.errors import InputError
+from simradar.radar import Radar
+from simradar.radar.limits import PROCESSING_S, UART_S_PER_BYTE
+from simradar.radar.parts import Mount
+from simradar.settings import unknown
+
+POLL_S = 0.02
+READER_PATIENCE_S = 1.0
+
+
+class Terminal:
+    """The board's end of one port. As on a serial line, bytes that nobody reads are lost."""
+
+    def __init__(self, link: Path) -> None:
+        import tty  # POSIX only
+
+        self.fd, self._host_end = os.openpty()
+        tty.setraw(self._host_end)
+        os.set_blocking(self.fd, False)
+        link.symlink_to(os.ttyname(self._host_end))
+        self._has_reader = True
+
+    def write(self, data: bytes) -> None:
+        while data and select.select([], [self.fd], [], READER_PATIENCE_S * self._has_reader)[1]:
+            with suppress(BlockingIOError):
+                data = data[os.write(self.fd, data) :]
+        self._has_reader = not data
+
+    def close(self) -> None:
+        os.close(self.fd)
+        os.close(self._host_end)
+
+
+class Emulator:
+    """`with Emulator() as emulator:` gives `emulator.device` and `emulator.data_port`.
+
+    At a `speed` above 1 it runs that much faster than real time, and says so in its version.
+    """
+
+    def __init__(
+        self,
+        scene: Scene | None = None,
+        *,
+        sdk: str = "2.1",
+        faults: Faults | None = None,
+        mount: Mount | None = None,
+        speed: float = 1.0,
+        seed: int = 0,
+    ) -> None:
+        if os.name != "posix":
+            raise InputError("the emulator needs pseudo-terminals. On Windows, run it under WSL.")
+        if sdk not in VERSIONS:
+            raise InputError(unknown("SDK", sdk, list(VERSIONS)))
+        self.scene, self.faults, self.mount = scene or Simulated(), faults or Faults(), mount or Mount()
+        self.demo = Demo(sdk, speed, self.faults.weak_supply)
+        self.frame = 0
+        self.cut_frames = 0
+        self.error: Exception | None = None  # what ended the thread, if anything did
+        self._rng = np.random.default_rng(seed)
+        self._stop = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="hil emulator", daemon=True)
+
+    def __enter__(self) -> Self:
+        self._folder = tempfile.TemporaryDirectory(prefix="simradar-")
+        # Named as udev names a real probe's ports, so that one can be found from the other.
+        self.device, self.data_port = (f"{self._folder.name}/emulator-if{n:02}" for n in (0, 3))
+        self._console, self._data = Terminal(Path(self.device)), Terminal(Path(self.data_port))
+        self._print(NEWLINE.join(["*" * 42, "xWR14xx MMW Demo", "*" * 42, PROMPT]))
+        self.demo.receive("\xf8\x00" * bool(self.faults.stray_share))
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        self._thread.join()
+        if self.error:
+            raise self.error
+
+    def wait(self) -> None:
+        """Until it is unplugged."""
+        self._thread.join()
+
+    def _run(self) -> None:
+        try:
+            self._serve()
+        except Exception as error:
+            self.error = error
+        finally:
+            self._console.close()
+            self._data.close()
+            self._folder.cleanup()
+
+    def _serve(self) -> None:
+        demo, starts, shown = self.demo, 0, None
+        due_s = held_until_s = 0.0
+        frames: Iterator[Frame] = iter(())
+        while not self._stop.is_set():
+            wait_s = max(due_s, held_until_s) - time.monotonic() if demo.running else POLL_S
+            if select.select([self._console.fd], [], [], min(max(0, wait_s), POLL_S))[0]:
+                self._print(demo.receive(os.read(self._console.fd, 4096).decode("latin-1")))
+                continue
+            if not demo.running or demo.radar is None or wait_s > POLL_S:
+                continue
+            if shown != (shown := (demo.starts, demo.cue)):
+                frames = self.scene.frames(demo.radar.changed(mount=self.mount.model_dump()), demo.cue)
+                starts, self.frame = demo.starts, self.frame * (starts == demo.starts)
+                frame, due_s = next(frames), time.monotonic()
+            else:
+                frame = next(frames)
+            if self.frame == self.faults.unplug_after:
+                return
+            self._send(demo.radar, frame)
+            due_s += demo.radar.frame.period_s / demo.speed
+            if self._rng.random() < self.faults.stall_share:
+                held_until_s = time.monotonic() + self.faults.stall_s / demo.speed
+
+    def _send(self, radar: Radar, frame: Frame) -> None:
+        rng, faults, number = self._rng, self.faults, self.frame + 1
+        clock = round(number * radar.frame.period_s * CLOCK_HZ)
+        packet = write_packet(radar, frame.points, number, clock, self.demo.sdk, rng)
+        overrun = radar.chirping_s + PROCESSING_S + len(packet) * UART_S_PER_BYTE > radar.frame.period_s
+        if overrun or self.frame == faults.exception_after:
+            self._print(self.demo.halt("main.c") + NEWLINE)
+            return
+        if rng.random() < faults.cut_share:
+            packet, self.cut_frames = packet[: rng.integers(1, len(packet))], self.cut_frames + 1
+        elif rng.random() < faults.stray_share:
+            packet += rng.bytes(int(rng.integers(1, 200)))
+        self._data.write(packet)
+        self.frame = number
+        measuring, distance_m, window_m = self.demo.numbers("measureRangeBiasAndRxChanPhase")
+        if measuring and frame.adc is not None:
+            self._print(measurement_line(radar, frame.adc, distance_m, window_m) + NEWLINE)
+        if number == self.demo.numbers("frameCfg")[3]:
+            self.demo.running = False
+
+    def _print(self, text: str) -> None:
+        self._console.write(text.encode("latin-1"))

@@ -1,0 +1,118 @@
+"""Do the models recognise what the person was asked to do, and do they keep up with the board?"""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from hil.findings import Finding
+from hil.link import Run
+from hil.models import GAITS
+from simradar.data.packets import packet_points
+from simradar.data.people import EMPTY
+from simradar.data.store import read_header
+from simradar.learn.clips import prepare
+from simradar.learn.excerpts import Data, catalogue
+from simradar.learn.live import LivePredictor
+from simradar.learn.model import Model
+from simradar.learn.scores import NOBODY, Score
+from simradar.learn.windows import Windows
+from simradar.radar import Radar
+from simradar.synth.simulation import simulate
+
+MIN_BALANCED_ACCURACY = 0.7
+MIN_CLASS_ACCURACY = 0.5
+MAX_SAME_ANSWER_SHARE = 0.5
+HOP_S = 0.5
+TIMED_PREDICTIONS = 200
+
+
+@dataclass(frozen=True)
+class ModelResult:
+    findings: list[Finding]
+    score: Score | None = None
+    latency_ms: dict[str, float] | None = None
+
+
+def check_model(model: Model, radar: Radar, recordings: Sequence[Path], runs: Sequence[Run]) -> ModelResult:
+    if model.task == "identity":
+        recordings = [path for path in recordings if read_header(path).activity in ("walk", EMPTY)]
+    windows = _windows(model, recordings, model.classes) if recordings else None
+    if not windows:
+        needed = f"{model.preprocessing.window_s:g} s of {', '.join(model.classes[:12])}"
+        advice = " walking. Say who walks with --subject" if model.task == "identity" else ""
+        return ModelResult(
+            [Finding("accuracy", False, f"nothing to score: the model needs {needed}{advice}")]
+        )
+    score = model.score(windows)
+    worst = min(score.per_class, key=score.per_class.__getitem__)
+    unseen = np.mean([prediction.predicted == NOBODY for prediction in score.predictions])
+    findings = [
+        Finding(
+            "balanced accuracy",
+            score.balanced_accuracy >= MIN_BALANCED_ACCURACY,
+            f"{score.balanced_accuracy:.0%} over {score.windows} windows; at least {MIN_BALANCED_ACCURACY:.0%}"
+            + (f". Nobody was seen in {unseen:.0%} of them" if unseen else ""),
+        ),
+        Finding(
+            "worst class",
+            score.per_class[worst] >= MIN_CLASS_ACCURACY,
+            f"{worst}, {score.per_class[worst]:.0%}; at least {MIN_CLASS_ACCURACY:.0%}",
+        ),
+    ]
+    if len(score.per_class) == 1:
+        findings.append(_tells_apart(model, radar, worst))
+    latency_ms = measure_latency_ms(model, radar, runs)
+    if latency_ms:
+        period_ms = 1e3 * radar.frame.period_s
+        detail = "median {median:.1f} ms, 99th percentile {p99:.1f} ms; ".format(**latency_ms)
+        detail += f"the median within the frame period of {period_ms:.0f} ms"
+        findings.append(Finding("latency", latency_ms["median"] < period_ms, detail))
+    return ModelResult(findings, score, latency_ms)
+
+
+def _windows(model: Model, data: Data, classes: Sequence[str] | None) -> Windows:
+    clips = prepare(catalogue(data), model.preprocessing)
+    return Windows(clips, model.preprocessing, model.task, classes, HOP_S)
+
+
+def _tells_apart(model: Model, radar: Radar, label: str) -> Finding:
+    """With one class recorded, a model that always gives that answer would score 100%."""
+    if model.task == "identity":
+        return Finding("other people", None, "only one walked, so telling people apart was not tested")
+    seconds = 3 * model.preprocessing.window_s
+    others = [a for a in GAITS if a != label and a in model.classes] or [a for a in GAITS if a != label]
+    recordings = [
+        simulate(radar, other, subject, seconds=seconds) for other in others for subject in range(3)
+    ]
+    answers = [
+        prediction.predicted for prediction in model.score(_windows(model, recordings, None)).predictions
+    ]
+    share = answers.count(label) / max(1, len(answers))
+    return Finding(
+        "other activities",
+        share <= MAX_SAME_ANSWER_SHARE,
+        f"{share:.0%} of simulated {', '.join(others)} is also called {label}; "
+        f"at most {MAX_SAME_ANSWER_SHARE:.0%}",
+    )
+
+
+def measure_latency_ms(model: Model, radar: Radar, runs: Sequence[Run]) -> dict[str, float] | None:
+    """From a packet to its prediction, as `hil live` does it, over frames that gave one."""
+    seconds: list[float] = []
+    with threadpool_limits(1):
+        for run in runs:
+            predictor = LivePredictor(model, radar.frame_rate_hz, radar.mount)
+            for arrival in run:
+                start = time.perf_counter()
+                people = predictor.push(packet_points([arrival.packet], radar))
+                if any(person.label for person in people):
+                    seconds.append(time.perf_counter() - start)
+            if len(seconds) >= TIMED_PREDICTIONS:
+                break
+    if not seconds:
+        return None
+    return dict(zip(("median", "p99"), (1e3 * np.quantile(seconds, [0.5, 0.99])).tolist(), strict=True))

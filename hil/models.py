@@ -1,0 +1,84 @@
+"""Which models to check: the ones named, else the latest that suit, else one trained on simulation."""
+
+import hashlib
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+import simradar
+from simradar.errors import InputError
+from simradar.learn.model import MODEL_FILE, Model
+from simradar.learn.runs import latest_runs
+from simradar.learn.training import Stages, quietly, train
+from simradar.radar import Radar
+from simradar.synth.generation import generate
+from simradar.synth.plan import DEFAULT_ACTIVITIES
+from simradar.synth.recipe import Recipe
+
+GAITS = DEFAULT_ACTIVITIES["points"]
+FIRST_MODEL = {
+    "subjects": 30,
+    "recordings": 1,
+    "seconds": 10,
+    "placement": {"route": "any"},
+    "variation": {"height_m": (-0.15, 0.15), "tilt_deg": (-4, 4)},
+}
+
+
+def choose_models(
+    radar: Radar,
+    named: Sequence[str | Path] = (),
+    activities: Sequence[str] = (),
+    say: Callable[[str], None] = lambda _: None,
+    stages: Stages = quietly,
+) -> dict[str, Model]:
+    """By run folder."""
+    if named:
+        models = {str(run): Model.load(run) for run in named}
+        for run, model in models.items():
+            if reason := model.preprocessing.mismatch(["points"], radar.frame_rate_hz):
+                raise InputError(f"{run}: {reason}. Use a model trained on this radar's points.")
+        return models
+    models = _latest(radar, say)
+    for run, model in models.items():
+        say(f"Using {run}, the latest {model.card.network} model of {model.task} for radar '{radar.name}'.")
+    if not any(model.task == "activity" for model in models.values()):
+        folder = _trained_on_simulation(radar, activities, say, stages)
+        models[str(folder)] = Model.load(folder)
+    return models
+
+
+def _latest(radar: Radar, say: Callable[[str], None]) -> dict[str, Model]:
+    """One for each task and network."""
+    latest: dict[tuple[str, str], tuple[str, Model]] = {}
+    for run in latest_runs():
+        try:
+            model = Model.load(run)
+        except InputError as error:
+            say(f"Passed over: {error}")
+            continue
+        if radar.name in model.card.radars and not model.preprocessing.mismatch(
+            ["points"], radar.frame_rate_hz
+        ):
+            latest.setdefault((model.task, model.card.network), (str(run), model))
+    return dict(latest.values())
+
+
+def _trained_on_simulation(
+    radar: Radar, activities: Sequence[str], say: Callable[[str], None], stages: Stages
+) -> Path:
+    classes = sorted({*activities, *(GAITS if len(activities) < 2 else ())})
+    recipe = Recipe.checked({"radars": [radar], "activities": classes, **FIRST_MODEL}, "--activities")
+    digest = hashlib.sha256((simradar.__version__ + recipe.model_dump_json()).encode()).hexdigest()[:12]
+    folder = user_cache_path("simradar") / "models" / digest
+    if (folder / "run" / MODEL_FILE).exists():
+        say(f"Using {folder / 'run'}, trained earlier on simulation.")
+        return folder / "run"
+    say(f"No model in runs/ suits radar '{radar.name}'. Training one on simulation, once, into {folder}.")
+    with stages("Simulating") as progress:
+        generate(recipe, out=folder / "data", progress=progress)
+    train(folder / "data", "activity", out=folder / "run", stages=stages)
+    shutil.rmtree(folder / "data")
+    return folder / "run"

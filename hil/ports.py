@@ -1,0 +1,92 @@
+"""Finding and opening the two serial ports of a board's XDS110 probe."""
+
+import errno
+import os
+import re
+from pathlib import Path
+
+import serial
+from serial.tools.list_ports import comports
+from serial.tools.list_ports_common import ListPortInfo
+
+from hil.errors import BoardError
+
+XDS110 = (0x0451, 0xBEF3)
+COMMAND_BAUD, DATA_BAUD = 115_200, 921_600
+POLL_S = 0.01
+WRITE_TIMEOUT_S = 2.0
+
+
+def find_ports(device: str | None = None, data_port: str | None = None) -> tuple[str, str]:
+    """The command port and its data port. With no device, those of the only board plugged in."""
+    if device and data_port:
+        if _same(device, data_port):
+            raise BoardError(f"{device}: the command port and the data port must differ.")
+        return device, data_port
+    if device and "-if00" in device and Path(by_id := device.replace("-if00", "-if03")).exists():
+        return device, by_id
+    probes = [port for port in comports() if (port.vid, port.pid) == XDS110]
+    commands = [port for port in probes if not _is_data(port)]
+    if device is None:
+        if len(commands) != 1:
+            raise BoardError(_which_boards(commands) + " Name the command port with --device.")
+        device = commands[0].device
+    given = next((port for port in probes if _same(port.device, device)), None)
+    if given is None:
+        what = "is not a port of a TI probe" if Path(device).exists() else "does not exist"
+        raise BoardError(f"{device} {what}. {_which_boards(commands)} --data-port names any other pair.")
+    partners = [port for port in probes if port is not given and _probe(port) == _probe(given)]
+    if not data_port and len(partners) != 1:
+        raise BoardError(f"{device}: cannot tell which data port belongs to it. Name it with --data-port.")
+    if partners and _is_data(given):
+        raise BoardError(f"{device} is the data port. Use --device {partners[0].device}.")
+    return device, data_port or partners[0].device
+
+
+def usb_serial_number(device: str) -> str | None:
+    return next((port.serial_number for port in comports() if _same(port.device, device)), None)
+
+
+def _same(first: str, second: str) -> bool:
+    """Through symbolic links, Windows' letter case, and macOS's two names for each port."""
+
+    def key(name: str) -> str:
+        return os.path.realpath(name).lower().replace("/tty.", "/cu.") if "/" in name else name.lower()
+
+    return key(first) == key(second)
+
+
+def _is_data(port: ListPortInfo) -> bool:
+    """The data port is USB interface 3. Port numbers shift, and on Windows it may have the lower one."""
+    if "usbmodem" in port.device:  # macOS puts the interface number, plus one, last
+        return port.device.endswith("4")
+    return bool(re.search(r":\w\.3$", port.location or "")) or "Auxiliary Data" in port.description
+
+
+def _probe(port: ListPortInfo) -> tuple[str | None, str]:
+    """Probes can leave the factory with one serial number, so the USB socket counts too."""
+    return port.serial_number, (port.location or "").partition(":")[0]
+
+
+def _which_boards(commands: list[ListPortInfo]) -> str:
+    if not commands:
+        return "No TI board is plugged in: check the USB cable, or try --emulate."
+    return f"Boards found: {', '.join(port.device for port in commands)}."
+
+
+def open_port(name: str, baud: int) -> serial.Serial:
+    try:
+        return serial.Serial(name, baud, timeout=POLL_S, write_timeout=WRITE_TIMEOUT_S, exclusive=True)
+    except serial.SerialException as error:
+        raise BoardError(f"{name}: {_why_not_open(error)}") from None
+
+
+def _why_not_open(error: serial.SerialException) -> str:
+    # On Windows there is no errno, and a port in use is reported as a PermissionError.
+    if error.errno == errno.ENOENT or "FileNotFoundError" in str(error):
+        return "no such port. Port numbers shift when a board is plugged in again; `hil doctor` finds it."
+    if error.errno == errno.EACCES:
+        return "permission denied. Run `sudo usermod -aG dialout $USER`, then log in again."
+    if error.errno in (errno.EBUSY, errno.EAGAIN) or "PermissionError" in str(error):
+        return "in use by another program. Close the Demo Visualizer, a terminal or ModemManager."
+    return f"not a working serial port ({error})."

@@ -1,0 +1,67 @@
+"""Calibrating a board against a corner reflector, with the firmware's own measurement."""
+
+import re
+import time
+
+import numpy as np
+
+from hil.board import Board
+from hil.calibration import Calibration
+from hil.console import halt_cause
+from hil.errors import BoardError
+from simradar.errors import InputError
+from simradar.radar import Radar
+
+REPORT = re.compile(r"compRangeBiasAndRxChanPhase((?: +-?\d+\.?\d*){25}) *[\r\n]")
+REPORTS = 20
+TIMEOUT_S = 10.0
+WINDOW_M = 0.4  # the whole width that the firmware searches
+MAX_BIAS_SPREAD_M = 0.01
+MIN_COHERENCE = 0.95
+MIN_WEIGHT = 0.3  # the channels of a working board lie within 10 dB of each other
+
+
+def calibrate(board: Board, distance_m: float = 1.5) -> Calibration:
+    """Measure against a still reflector on the boresight, and keep the result for this board."""
+    if not 1 <= distance_m <= 8:
+        raise InputError(f"the reflector must be 1 to 8 m away, not {distance_m:g}. Check --distance.")
+    if board.identity is None:
+        raise BoardError(f"{board.device} reports no chip or USB serial number to keep a calibration under.")
+    # Slow frames leave time to print a line after each one.
+    radar = Radar.load("iwr1443").changed(detection={"clutter_removal": False}, frame={"period_s": 0.1})
+    board.start(radar, calibrated=False)
+    board.cue(f"reflector {distance_m:.3f}")
+    board.console.send(f"measureRangeBiasAndRxChanPhase 1 {distance_m:.3f} {WINDOW_M}")
+    heard, deadline = "", time.monotonic() + TIMEOUT_S
+    while len(reports := REPORT.findall(heard)) < REPORTS:
+        heard += board.console.unprompted()
+        if cause := halt_cause(heard):
+            raise BoardError(f"{board.device}: {cause}")
+        if time.monotonic() > deadline:
+            raise BoardError(f"{board.device} printed no measurements. This needs SDK 1.1 or later.")
+    board.stop()
+    calibration = _average(np.array([report.split() for report in reports], float), distance_m)
+    calibration.store(board.identity)
+    return calibration
+
+
+def _average(reports: np.ndarray, distance_m: float) -> Calibration:
+    bias_m, weights = reports[:, 0], reports[:, 1::2] + 1j * reports[:, 2::2]
+    weights *= np.exp(-1j * np.angle(weights[:, :1]))  # a phase common to all channels means nothing
+    mean = weights.mean(axis=0)
+    coherence = np.abs(mean).sum() / max(np.abs(weights).mean(axis=0).sum(), 1e-9)
+    at_edge = abs(np.median(bias_m)) > 0.4 * WINDOW_M
+    if (
+        bias_m.std() > MAX_BIAS_SPREAD_M
+        or coherence < MIN_COHERENCE
+        or at_edge
+        or np.abs(mean).min() < MIN_WEIGHT
+    ):
+        raise BoardError(
+            f"found no single steady echo at {distance_m:g} m, so nothing was kept. Put a corner reflector "
+            "straight ahead at the antennas' height, clear of other things, and keep still."
+        )
+    return Calibration(
+        range_bias_m=round(float(np.median(bias_m)), 4),
+        weights=tuple((round(weight.real, 4), round(weight.imag, 4)) for weight in mean.tolist()),
+    )

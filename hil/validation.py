@@ -1,0 +1,153 @@
+"""`hil validate`: record a guided session, then check the link, the models and the simulator on it."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from hil.board import Board, runnable_cfg
+from hil.emulator.scenes import STRANGER, is_simulated
+from hil.errors import BoardError
+from hil.findings import Finding
+from hil.guide import Guide
+from hil.link import Run, check_link, check_velocity_step
+from hil.model_check import check_model
+from hil.models import choose_models
+from hil.recorder import RecordingCutShort, record
+from hil.results import Validation, make_room
+from hil.simulator_check import check_simulator
+from hil.stream import Arrival
+from simradar.data.people import EMPTY, people_in
+from simradar.errors import InputError
+from simradar.files import exclusive
+from simradar.learn.model import Model
+from simradar.radar import Radar
+
+EMPTY_S = 10.0
+MAX_SECONDS = 600.0
+EMULATED_WALKERS = 3
+
+Step = tuple[str, str]  # activity and subject
+
+
+@dataclass
+class Session:
+    """What was recorded. Each path has its packets at the same index of `runs`."""
+
+    paths: list[Path] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    failure: str = ""
+
+
+def validate(
+    board: Board,
+    radar: str | Path | Radar = "iwr1443",
+    models: Sequence[str | Path] = (),
+    *,
+    activities: Sequence[str] = (),
+    subjects: Sequence[str] = (),
+    seconds: float = 20.0,
+    out: str | Path | None = None,
+    guide: Guide | None = None,
+) -> Validation:
+    """Every check runs, even after one fails. `out` gets report.html, results.json and recordings/.
+
+    The first of `subjects` does every activity, and the others walk, for the identity models.
+    """
+    radar, guide, started = Radar.load(radar), guide or Guide(), datetime.now()
+    out = Path(out or f"validation/{started:%Y%m%d-%H%M%S}")
+    if not 0 < seconds <= MAX_SECONDS:
+        raise InputError(f"--seconds must be above 0 and at most {MAX_SECONDS:g}, not {seconds:g}.")
+    runnable_cfg(radar, board.firmware.sdk)
+    with exclusive(out):
+        make_room(out)
+        activities = [activity for activity in dict.fromkeys(activities) if activity != EMPTY]
+        chosen = choose_models(radar, models, activities, guide.say, guide.stage)
+        walkers = list(subjects) or _walkers(board, chosen, guide)
+        for run, model in list(chosen.items()):
+            if model.task == "identity" and not models and not set(walkers) & set(model.classes):
+                guide.say(f"Leaving out {run}: it knows none of the walkers. Name them with --subject.")
+                del chosen[run]
+        steps = _steps(radar, chosen, activities, walkers or [STRANGER if board.firmware.emulated else ""])
+        session = _record(
+            board, radar, steps, seconds, out / "recordings", f"{started:%Y-%m-%d_%H%M%S}", guide
+        )
+        guide.say("\nChecking the recordings.")
+        validation = _check(board, radar, chosen, session, out)
+        validation.write()
+    return validation
+
+
+def _walkers(board: Board, models: dict[str, Model], guide: Guide) -> list[str]:
+    known = list(
+        dict.fromkeys(c for model in models.values() if model.task == "identity" for c in model.classes)
+    )
+    if board.firmware.emulated:
+        return [name for name in known if is_simulated(name)][:EMULATED_WALKERS]
+    return guide.who_walks(known) if known else []
+
+
+def _steps(
+    radar: Radar, models: dict[str, Model], activities: Sequence[str], walkers: list[str]
+) -> list[Step]:
+    if not activities:
+        hidden = (EMPTY, "stand") if radar.detection.clutter_removal else (EMPTY,)
+        classes = (model.classes for model in models.values() if model.task == "activity")
+        activities = [name for name in itertools.chain(*classes) if name not in hidden]
+    walks = [("walk", name) for name in walkers if any(m.task == "identity" for m in models.values())]
+    return list(dict.fromkeys([(EMPTY, walkers[0]), *((a, walkers[0]) for a in activities), *walks]))
+
+
+def _record(
+    board: Board, radar: Radar, steps: list[Step], seconds: float, out: Path, name: str, guide: Guide
+) -> Session:
+    session = Session()
+    try:
+        board.start(radar)
+        next(board.arrivals())  # before anyone is sent across the room
+        for activity, subject in steps:
+            length_s, run = min(seconds, EMPTY_S) if activity == EMPTY else seconds, list[Arrival]()
+            label = "" if activity == EMPTY else subject
+            guide.begin(activity, label, length_s)
+            board.cue(activity, subject)
+            try:
+                with guide.stage("Recording") as progress:
+                    path = record(
+                        board, out, seconds=length_s, subject=label, activity=activity, session=name,
+                        on_arrival=run.append, progress=progress,
+                    )  # fmt: skip
+            except RecordingCutShort as error:
+                path, session.failure = error.path, str(error)
+            guide.end()
+            session.paths.append(path)
+            session.runs.append(run)
+            if session.failure:
+                break
+        board.stop()
+    except BoardError as error:
+        session.failure = session.failure or str(error)
+    return session
+
+
+def _check(board: Board, radar: Radar, models: dict[str, Model], session: Session, out: Path) -> Validation:
+    empty, occupied = session.paths[:1], session.paths[1:]
+    everyone = list(people_in(occupied, empty))
+    link = [Finding("board", False, session.failure)] if session.failure else []
+    link += check_link(radar, session.runs, board.firmware.speed)
+    link.append(check_velocity_step(radar, [people.person for people in everyone if people.person]))
+    simulator, comparison = check_simulator(radar, everyone, empty)
+    if any(people.tracks for people in people_in(empty)):
+        simulator.append(Finding("empty room", None, "something moved in it, which may weaken every result"))
+    return Validation(
+        folder=out,
+        radar=radar,
+        firmware=board.firmware,
+        link=link,
+        models={
+            run: (m, check_model(m, radar, session.paths, session.runs[1:])) for run, m in models.items()
+        },
+        simulator=simulator or [Finding("comparison", False, "no activity was recorded")],
+        comparison=comparison,
+        recordings=session.paths,
+    )
