@@ -28,7 +28,7 @@ from simradar.learn.training import (
     train,
 )
 from simradar.learn.windows import Windows
-from simradar.report.training import interval_text, write_training_report
+from simradar.report.training import interval_text, tested_on, write_training_report
 from simradar.settings import unknown
 
 ARMS = ("real", "synthetic", "mixed")
@@ -273,6 +273,14 @@ def train_mixed(
     results["synthetic"] = run.results.get("test")
     write_text(Path(out) / RESULTS_FILE, json.dumps(results, indent=1))
     return results
+
+
+def heading(results: dict[str, Any]) -> str:
+    subject = f"{results['task'].capitalize()} with {results['model']}"
+    if not results["split"]:
+        return f"{subject}: there was too little data to hold any out for a test."
+    left_out = f" Left out, as only one side has them: {', '.join(results['left_out'])}."
+    return f"{subject}, tested on {tested_on(results)}." + (left_out if results["left_out"] else "")
 
 
 def table(results: dict[str, Any]) -> tuple[list[str], list[list[str]]]:

@@ -1,0 +1,52 @@
+"""Synthetic data to go with a set of real recordings."""
+
+import hashlib
+from pathlib import Path
+
+from kinematics import ACTIVITIES
+from simradar.errors import InputError
+from simradar.learn.excerpts import Data, Task, catalogue, classes_of
+from simradar.learn.training import Stages, default_network, default_task, labelled, quietly
+from simradar.studies.calibration.fit import calibrate
+from simradar.synth.generation import generate
+from simradar.synth.recipe import Recipe
+
+SUBJECTS = {"activity": 60, "identity": 100}
+TAKES, SECONDS = {"activity": 1, "identity": 3}, {"activity": 6.0, "identity": 8.0}
+
+
+def simulate_like(
+    real: Data, out: str | Path, task: Task | None = None, seed: int = 0, stages: Stages = quietly
+) -> list[Path]:
+    """Many people doing those of the real activities that can be simulated, in front of the same radar.
+
+    For point clouds the simulator is first calibrated to the recordings. A second call finishes the first.
+    """
+    real = catalogue(real)
+    task = task or default_task(real, default_network(real))
+    excerpts = labelled(real, task)
+    job = [task, str(seed), *sorted(f"{excerpt.fingerprint}{excerpt.activities}" for excerpt in excerpts)]
+    saved = Path(out) / f"matching-{hashlib.sha256(' '.join(job).encode()).hexdigest()[:8]}.toml"
+    first, found = excerpts[0], classes_of(excerpts, "activity")
+    activities = [name for name in found if name in ACTIVITIES]
+    if task == "activity" and len(activities) < 2:
+        raise InputError(
+            f"{first.name}: of the real activities ({', '.join(found)}), fewer than two can be simulated. "
+            f"Name them from {', '.join(ACTIVITIES)}, or use `simradar train` on the real data alone."
+        )
+    if not saved.exists():
+        activities = activities or ["walk"]
+        if "points" in first.products:
+            with stages("Calibrating") as progress:
+                files = [excerpt.name for excerpt in excerpts if not excerpt.empty]
+                recipe = calibrate(files, activities=activities, progress=progress or (lambda *_: None))
+        elif first.radar:
+            recipe = Recipe.checked({"radars": [first.radar.changed(product="spectrogram")]})
+        else:
+            raise InputError(
+                f"{first.name}: its radar is unknown. Import it with --radar, or give --synthetic."
+            )
+        sizes = {"subjects": SUBJECTS[task], "recordings": TAKES[task], "seconds": SECONDS[task]}
+        recipe.changed(activities=activities, seed=seed, **sizes).save(saved)
+    with stages("Simulating") as progress:
+        return generate(saved, out=out, progress=progress)

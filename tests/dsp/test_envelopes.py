@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+from simradar.dsp.envelopes import envelopes, statistical_features
+from simradar.dsp.point_spectrogram import point_spectrogram
+from tests.learn.toys import toy_spectrogram
+
+
+def features(recording, sign=1):
+    strength = (recording.spectrogram + 45).clip(min=0)[:, ::sign].copy()
+    return statistical_features(envelopes(strength, recording.velocity_mps), recording.frame_rate_hz)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("steps_hz", "speed_mps"), [(1.5, 0.7), (2.0, 1.0), (2.7, 1.2)])
+def test_the_four_features_recover_a_known_walk_through_noise(steps_hz, speed_mps, sign):
+    walk = toy_spectrogram(steps_hz, speed_mps, seconds=11, bins=256)
+    torso, bandwidth, torso_bandwidth, period_s = features(walk, sign)
+    assert torso == approx(speed_mps, abs=0.03)
+    assert bandwidth == approx(3 * speed_mps, rel=0.1)
+    assert torso_bandwidth == approx(2.2 * speed_mps, rel=0.1)
+    assert period_s == approx(1 / steps_hz, rel=0.07)
+
+
+def test_a_blank_spectrogram_has_zero_features():
+    blank = envelopes(np.zeros((30, 16), np.float32), np.linspace(-1, 1, 16))
+    assert not statistical_features(blank, 15.0).any()
+
+
+@given(st.lists(st.floats(-3.9, 3.9), min_size=1, max_size=20))
+def test_a_point_spectrogram_keeps_the_number_and_mean_velocity_of_points(velocities):
+    points, axis = np.zeros((len(velocities), 5), np.float32), np.linspace(-4, 4, 33)
+    points[:, 3] = velocities
+    density = np.expm1(point_spectrogram(points, np.array([0, len(points), 0]), axis))
+    assert density.sum(1) == approx([0, len(points), 0], abs=1e-3)
+    assert density[1] @ axis / len(points) == approx(np.mean(velocities), abs=1e-3)

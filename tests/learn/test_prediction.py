@@ -1,0 +1,73 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+
+from simradar import InputError, LivePredictor, Windows, export_onnx, predict
+from simradar.learn.cutting import cut
+from tests.learn.toys import saved, toy_points
+
+
+def scene(*people):
+    """Toy people together, each a list of recordings that follow one another."""
+    frames = [np.concatenate([r.points.reshape(r.frames, -1, 5) for r in person]) for person in people]
+    points = np.concatenate([one[:, :-1] for one in frames] + [frames[0][:, -1:]], 1)
+    counts, time_s = np.full(len(points), points.shape[1], np.int32), np.arange(len(points)) / 10
+    return replace(people[0][0], points=points.reshape(-1, 5), point_counts=counts, time_s=time_s)
+
+
+@pytest.fixture(scope="module")
+def two_people():
+    changing = [toy_points(activity, "s002", take=7, seconds=8, x_m=-1.2) for activity in ("squat", "walk")]
+    return scene(changing, [toy_points("squat", "s003", take=7, seconds=16, x_m=1.5)])
+
+
+def test_each_person_gets_an_entry_with_a_timeline_and_a_picture(cli, toy_run, two_people, tmp_path):
+    code, out, _ = cli(
+        "predict", toy_run.folder, saved(tmp_path / "data", [two_people]), "--out", "seen", "--json"
+    )
+    result = json.loads(out)
+    steady, changing = sorted((entry["timeline"] for entry in result["tracks"]), key=len)
+    assert [[stretch["label"] for stretch in line] for line in (steady, changing)] == [
+        ["squat"],
+        ["squat", "walk"],
+    ]
+    assert changing[1]["start_s"] == approx(8, abs=1)
+    assert code == 0 and Path(result["pictures"][0]).read_bytes().startswith(b"\x89PNG")
+
+
+def test_an_empty_room_holds_nobody(toy_run):
+    result = predict(toy_run.model, toy_points("empty", source="real"))
+    assert (result["tracks"], len(result["nobody"])) == ([], 1)
+
+
+def test_a_stream_follows_everyone_and_lets_them_go(toy_run, two_people):
+    live = LivePredictor(toy_run.model, 10)
+    states = [live.push(two_people.frame_points(frame)) for frame in range(two_people.frames)]
+    assert not any(person.label for person in states[10])
+    for frame, labels in ((70, ["squat", "squat"]), (150, ["walk", "squat"])):
+        assert [p.label for p in sorted(states[frame], key=lambda p: p.track.centre_m[-1, 0])] == labels
+    assert [live.push(np.empty((0, 5))) for _ in range(20)][-1] == []
+
+
+def test_the_onnx_export_agrees_with_torch_and_describes_itself(toy_run, toy_folder, tmp_path):
+    onnxruntime = pytest.importorskip("onnxruntime")
+    export_onnx(toy_run.folder, tmp_path / "model.onnx")
+    session, windows = onnxruntime.InferenceSession(tmp_path / "model.onnx"), Windows.load(toy_folder)
+    metadata = session.get_modelmeta().custom_metadata_map
+    assert json.loads(metadata["classes"]) == ["squat", "walk"]
+    assert json.loads(metadata["preprocessing"])["frames"] == 20
+    for places in (windows.places, windows.places[:1]):
+        points, body = cut(windows.preprocessing, places)
+        (probabilities,) = session.run(["probabilities"], {"points": points, "body": body})
+        assert probabilities == approx(toy_run.model.probabilities(places), abs=1e-4)
+
+
+def test_an_export_replaces_no_other_file(toy_run, tmp_path):
+    pytest.importorskip("onnxruntime")
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(InputError, match="not an export of this model"):
+        export_onnx(toy_run.folder, tmp_path / "notes")

@@ -1,0 +1,151 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from pytest import approx
+
+from simradar import InputError, Windows, simulate
+from simradar.learn import spool
+from simradar.learn.clips import prepare, within_budget
+from simradar.learn.cutting import Augmentation
+from simradar.learn.excerpts import catalogue
+from simradar.learn.preprocessing import Preprocessing
+from tests.learn.toys import toy_points, toy_set, toy_spectrogram
+
+
+def windows_like(model_data, data, sees="points"):
+    preprocessing = Preprocessing.matching(catalogue(model_data), sees)
+    return Windows(prepare(catalogue(data), preprocessing), preprocessing)
+
+
+def test_someone_exercising_on_the_spot_survives_and_the_room_does_not():
+    points, body, _ = Windows.load(toy_points("squat", x_m=-1.0))[1]
+    assert body[:, 0].mean() == approx(8, abs=0.3)
+    assert points[..., :2].abs().max() < 0.5  # centred on the person, and the reflector is 2 m away
+
+
+def test_a_simulated_squat_survives_too(iwr1443):
+    windows = Windows.load(simulate(iwr1443, "squat", seconds=4))
+    assert windows.present.tolist() == [True, True]
+
+
+def test_a_room_with_nobody_keeps_its_windows_and_marks_them():
+    windows = Windows.load(replace(toy_points("empty"), activity="walk"))
+    assert windows.present.tolist() == [False] * 3
+
+
+def test_windows_serve_a_torch_loader():
+    points, body, labels = next(iter(torch.utils.data.DataLoader(Windows.load(toy_set(1)), batch_size=6)))
+    assert (points.shape, body.shape, labels.tolist()) == ((6, 20, 64, 5), (6, 20, 4), [1, 1, 1, 0, 0, 0])
+
+
+def test_frame_rate_and_intensity_scale_are_matched():
+    fast = toy_points("squat", rate_hz=30)
+    louder = replace(fast, points=fast.points + np.float32([0, 0, 0, 0, 25]), intensity="snr_db")
+    plain, loud = (windows_like(toy_points(), data) for data in (fast, louder))
+    points, body, _ = plain[0]
+    assert len(plain) == 3 and torch.allclose(points, loud[0][0], atol=1e-3)
+    height = points[..., 2].sum(1) / body[:, 0]
+    assert np.abs(np.fft.rfft(height - height.mean())).argmax() == 1  # one squat in 2 s
+
+
+def test_velocity_axis_rate_and_scale_of_spectrograms_are_matched():
+    usual, other = toy_spectrogram(), toy_spectrogram(rate_hz=50, bins=301, span_mps=3.3)
+    other = replace(other, spectrogram=other.spectrogram * 40 - 15_000, scale="db_sum")
+    (first, features, _), (second, matched, _) = (
+        windows_like(usual, r, "spectrogram")[0] for r in (usual, other)
+    )
+    assert np.corrcoef(first.flatten(), second.flatten())[0, 1] > 0.9
+    assert second.max() == approx(first.max(), rel=0.15)
+    assert matched[0] == approx(features[0], abs=0.1)
+
+
+def test_idrad_spectrograms_get_the_papers_window():
+    recording = toy_spectrogram(seconds=12, bins=256, scale="db_sum", subject="s001")
+    preprocessing = Preprocessing.matching(catalogue(recording), "spectrogram", "identity")
+    assert (preprocessing.frames, len(preprocessing.velocity_mps), preprocessing.feature_frames) == (
+        45,
+        205,
+        165,
+    )
+
+
+def test_only_the_part_of_a_spectrogram_with_motion_is_used():
+    walk, quiet = toy_spectrogram(seconds=10), toy_spectrogram(speed_mps=0, seconds=10)
+    level = np.concatenate([quiet.spectrogram[:60], walk.spectrogram[:50], quiet.spectrogram[60:100]])
+    windows = Windows.load(replace(walk, spectrogram=level), sees="spectrogram")
+    assert [place.start_s for place in windows.places] == approx([4.15], abs=0.2)
+    assert not Windows.load(quiet, sees="spectrogram").present.any()
+
+
+@pytest.mark.parametrize(
+    ("model_data", "data", "sees", "reason"),
+    [
+        (toy_points(), toy_spectrogram(), "points", "holds only spectrogram"),
+        (toy_points(rate_hz=30), toy_points(rate_hz=5), "points", "too few"),
+        (toy_spectrogram(), toy_spectrogram(span_mps=1), "spectrogram", "velocities span"),
+    ],
+)
+def test_data_that_cannot_be_matched_is_refused_with_the_reason(model_data, data, sees, reason):
+    with pytest.raises(InputError, match=reason):
+        windows_like(model_data, data, sees)
+
+
+def test_each_person_of_a_scene_gets_their_own_labels_frame_by_frame():
+    left, right = toy_points("squat", "s001", x_m=-1.5), toy_points("wave", "s002", x_m=1.5)
+    activities = np.array([["squat", "wave"]] * 40 + [["walk", "wave"]] * 20)
+    scene = replace(
+        left,
+        subject="",
+        activity="",
+        points=np.concatenate([r.points.reshape(60, 9, 5)[:, :8] for r in (left, right)], 1).reshape(-1, 5),
+        point_counts=np.full(60, 16, np.int32),
+        point_owner=np.tile(np.repeat(np.int16([0, 1]), 8), 60),
+        person_subject=("s001", "s002"),
+        person_activity=activities,
+    )
+    windows = Windows.load(scene)
+    labels = [(clip.subject, clip.activity) for clip in windows.clips]
+    assert labels == [("s001", "squat")] * 2 + [("s001", "walk")] + [("s002", "wave")] * 3
+    assert windows[3][0][..., 0].abs().mean() > 1.5 * windows[0][0][..., 0].abs().mean()
+
+
+def test_a_budget_is_kept_for_each_class_and_grows_by_adding():
+    clips = Windows.load(toy_set(), window_s=6).clips
+    small, large = (within_budget(clips, "activity", seconds, seed=1) for seconds in (8, 15))
+    for label in ("walk", "squat"):
+        assert sum(clip.seconds for clip in small if clip.activity == label) == approx(8)
+    assert {clip.excerpt for clip in small} < {clip.excerpt for clip in large}
+
+
+def test_real_windows_get_their_share_and_classes_are_balanced():
+    windows = Windows.load(
+        [*toy_set(3), toy_points(take=1, source="real"), toy_points("wave", source="real")]
+    )
+    chances = windows.chances(real_share=0.4)
+    assert np.bincount(windows.labels, chances) == approx([1 / 3] * 3)
+    assert chances[~windows.synthetic].sum() == approx((0.4 + 1) / 3)
+
+
+def test_augmentation_stays_inside_the_clip():
+    windows = Windows.load(toy_points("squat"))
+    (clip,) = within_budget(windows.clips[:1], "activity", 2)
+    clip.signal.rows[clip.signal.offsets[clip.stop] :] = 1e6
+    inside = Windows([clip], windows.preprocessing)
+    points, _ = inside.varied(np.zeros(200, int), Augmentation(), np.random.default_rng(0))
+    assert np.abs(points).max() < 100 and points.std(0).max() > 0.1
+
+
+def test_augmentation_spares_what_tells_the_classes_apart():
+    assert not Augmentation.suiting("activity", ["swipe_left", "swipe_right"]).mirror
+    assert Augmentation.suiting("identity", ["s001", "s002"]).size == 0
+
+
+def test_data_beyond_the_memory_limit_goes_to_disk_unchanged(monkeypatch):
+    in_memory = Windows.load(toy_set(1))
+    monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr(spool, "BLOCK_BYTES", 12_000)
+    on_disk = Windows.load(toy_set(1))
+    assert not on_disk.clips[0].signal.rows.flags.owndata
+    assert all(torch.equal(on_disk[i][0], in_memory[i][0]) for i in range(len(on_disk)))
