@@ -12,7 +12,6 @@ from .errors import InputError as InputError
 from .learn.export import export_onnx as export_onnx
 from .learn.live import LivePredictor as LivePredictor
 from .learn.model import Model as Model
-from .learn.prediction import predict as predict
 from .learn.schedule import Training as Training
 from .learn.training import evaluate as evaluate
 from .learn.training import train as train
@@ -23,6 +22,7 @@ from .render.points import render_points as render_points
 from .studies.calibration.fit import calibrate as calibrate
 from .studies.compare import compare as compare
 from .studies.mixed import train_mixed as train_mixed
+from .studies.predicting import predict as predict
 from .studies.showing import show as show
 from .synth.generation import generate as generate
 from .synth.recipe import Recipe as Recipe

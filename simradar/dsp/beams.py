@@ -18,28 +18,40 @@ class BeamScanner:
         raised = min(others, key=lambda other: abs(heights[other] - heights[main]), default=-1)
         self._sines = np.fft.fftfreq(steps, 0.5)
         steering = np.exp(2j * np.pi * np.outer(x, self._sines))
-        self._azimuth = (steering * (row == main)[:, None] / sizes[main]).astype(np.complex64)
-        self._raised = (steering * (row == raised)[:, None]).astype(np.complex64)
+        self._azimuth = steering * (row == main)[:, None] / sizes[main]
+        self._raised = steering * (row == raised)[:, None]
+        if np.ptp(x[row == main]) < 1e-6:  # with no aperture, everything is straight ahead
+            self._azimuth = self._azimuth[:, :1].copy()
         self._sine_per_rad = 1 / (2 * np.pi * (z[row == raised][0] - z[row == main][0])) if others else 0.0
-        self._has_aperture = np.ptp(x[row == main]) > 1e-6
 
     def scan(
         self, channels: NDArray[np.complex64], second_peak_ratio: float
-    ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.float64], NDArray[np.float32]]:
+    ) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.float64], NDArray[np.float64]]:
         """For snapshots (detection, channel): each peak's detection, x / r, z / r and amplitude.
 
         All first peaks come before the second peaks.
         """
-        beams = channels @ (self._azimuth if self._has_aperture else self._azimuth[:, :1])
+        beams = _steered(channels, self._azimuth)
         magnitude = np.abs(beams)
         detection, step = _peaks(magnitude, second_peak_ratio)
-        raised = (channels @ self._raised)[detection, step]
+        raised = (channels[detection] * self._raised[:, step].T).sum(axis=1)
         upward = np.angle(beams[detection, step] * raised.conj()) * self._sine_per_rad
         return detection, self._sines[step], upward, magnitude[detection, step]
 
 
+@njit(cache=True, fastmath=True, nogil=True)
+def _steered(channels: NDArray[np.complex64], steering: NDArray[np.complex128]) -> NDArray[np.complex128]:
+    """A matrix product, kept out of BLAS: on a busy machine its threads make one this small far slower."""
+    beams = np.zeros((len(channels), steering.shape[1]), np.complex128)
+    for detection in range(len(channels)):
+        for channel in range(len(steering)):
+            for step in range(steering.shape[1]):
+                beams[detection, step] += channels[detection, channel] * steering[channel, step]
+    return beams
+
+
 @njit(cache=True, nogil=True)
-def _peaks(magnitude: NDArray[np.float32], ratio: float) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def _peaks(magnitude: NDArray[np.float64], ratio: float) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     detections, steps = magnitude.shape
     owner, place = np.arange(2 * detections), np.empty(2 * detections, np.int64)
     count = detections

@@ -10,7 +10,7 @@ AVERAGE, GREATEST, SMALLEST = range(3)
 MODES = {"average": AVERAGE, "greatest": GREATEST, "smallest": SMALLEST}
 
 
-def detect(level_db: NDArray[np.float32], settings: Detection) -> NDArray[np.int64]:
+def detect(level_db: NDArray[np.float64], settings: Detection) -> NDArray[np.int64]:
     """(detection, 2): Doppler and range indices into `level_db`, in the chip's order and up to its cap."""
     cfar = MODES[settings.cfar], settings.window, settings.guard, 0.5**settings.noise_shift, settings.cyclic
     grouping = settings.group_range, settings.group_doppler, settings.first_bin, settings.last_bin
@@ -19,7 +19,7 @@ def detect(level_db: NDArray[np.float32], settings: Detection) -> NDArray[np.int
 
 @njit(cache=True, nogil=True)
 def _detect(
-    level: NDArray[np.float32],
+    level: NDArray[np.float64],
     mode: int,
     window: int,
     guard: int,

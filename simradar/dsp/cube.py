@@ -3,27 +3,46 @@
 from typing import Any
 
 import numpy as np
+from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from simradar.errors import InputError
 from simradar.radar import Radar
 
 
-def windowed(radar: Radar, adc: ArrayLike, window: NDArray[np.float32], length: int) -> NDArray[Any]:
-    """The frame times a window that spans its last axes, padded with zeros to `length` samples.
+def windowed(
+    radar: Radar, adc: ArrayLike, slow: NDArray[np.float32], fast: NDArray[np.float32], length: int
+) -> NDArray[Any]:
+    """(loop, channel, length): the frame times a window along loops and one along samples, padded with zeros.
 
     Takes (loop, tx, rx, sample), real or complex, or a recording's layout with a last axis of
     I and Q or of one real value. Gives float32 for real samples, else complex64.
     """
     cube = np.asarray(adc)
-    if cube.shape == (*radar.cube_shape, 1):
-        cube = cube[..., 0]
-    elif cube.shape == (*radar.cube_shape, 2) and not np.iscomplexobj(cube):
-        cube = np.ascontiguousarray(cube, np.float32).view(np.complex64)[..., 0]
-    if cube.shape != radar.cube_shape:
+    if cube.shape == radar.cube_shape and np.iscomplexobj(cube):
+        cube = np.ascontiguousarray(cube, np.complex64)[..., None].view(np.float32)
+    elif cube.shape == radar.cube_shape:
+        cube = cube[..., None]
+    if cube.shape[:-1] != radar.cube_shape or cube.shape[-1] > 2 or np.iscomplexobj(cube):
         raise InputError(
-            f"one frame of radar '{radar.name}' has shape {radar.cube_shape} (loop, tx, rx, sample), not {cube.shape}."
+            f"one frame of radar '{radar.name}' has shape {radar.cube_shape} (loop, tx, rx, sample), "
+            f"not {np.shape(adc)}."
         )
-    padded = np.zeros((*cube.shape[:-1], length), np.complex64 if np.iscomplexobj(cube) else np.float32)
-    np.multiply(cube, window, out=padded[..., : cube.shape[-1]], casting="same_kind")
+    loops, tx, rx, samples, parts = cube.shape
+    rows = np.ascontiguousarray(cube, np.int16 if cube.dtype == np.int16 else np.float32)
+    padded = _windowed(
+        rows.reshape(loops, tx * rx, samples * parts), slow, fast.repeat(parts), length * parts
+    )
+    return padded.view(np.complex64) if parts == 2 else padded
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _windowed(rows: NDArray[Any], slow: NDArray[np.float32], fast: NDArray[np.float32], length: int) -> Any:
+    padded = np.empty((rows.shape[0], rows.shape[1], length), np.float32)
+    for loop in range(rows.shape[0]):
+        for channel in range(rows.shape[1]):
+            row, out = rows[loop, channel], padded[loop, channel]
+            for index in range(len(fast)):
+                out[index] = np.float32(row[index]) * fast[index] * slow[loop]
+            out[len(fast) :] = 0
     return padded

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 import scipy.fft
+from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from simradar.dsp.beams import BeamScanner
@@ -12,6 +13,7 @@ from simradar.dsp.cube import windowed
 from simradar.radar import Radar
 
 LEVEL_OFFSET_DB = 20 * np.log10(512)  # matters where the CFAR's shift does not match its window
+CHANNELS_PER_PRODUCT = 12  # more could overflow
 
 
 class Chip:
@@ -20,38 +22,32 @@ class Chip:
     def __init__(self, radar: Radar) -> None:
         self._radar = radar
         loops, tx, rx, samples = radar.cube_shape
-        self._range_window = (np.blackman(samples) / 4).astype(np.complex64)
-        # Clutter removal, the window and the Doppler FFT are all linear, so one small matrix does them.
-        slow = np.eye(loops) - radar.detection.clutter_removal / loops
-        self._doppler = (scipy.fft.fft(np.hanning(loops)[:, None] * slow, axis=0) / loops).astype(
-            np.complex64
-        )
+        self._flat = np.ones(loops, np.float32)
+        self._range_window = (np.blackman(samples) / 4).astype(np.float32)
+        self._doppler_window = (np.hanning(loops) / loops).astype(np.float32)
         self._signed = np.fft.fftfreq(loops, 1 / loops)
         weights = np.array([complex(*pair) for pair in radar.detection.channel_weights] or [1])
         late = np.repeat(np.arange(tx), rx) / (tx * loops)  # each transmitter fires after the last
         self._weights = (weights * np.exp(-2j * np.pi * np.outer(self._signed, late))).astype(np.complex64)
         self._scanner = BeamScanner(radar, radar.detection.angle_bins)
-        self._bins = radar.range_bins // (1 if radar.chirp.complex_samples else 2)
 
     def spectrum(self, adc: ArrayLike) -> NDArray[np.complex64]:
         """(Doppler in FFT order, channel, range), in the units of the chip's peakVal."""
         radar = self._radar
-        window = self._range_window if radar.chirp.complex_samples else self._range_window.real
-        profiles = scipy.fft.fft(windowed(radar, adc, window, radar.range_bins), overwrite_x=True)
-        rows = profiles[..., : self._bins].reshape(radar.frame.loops, -1)
-        return (self._doppler @ rows).reshape(len(rows), -1, self._bins)
+        cube = windowed(radar, adc, self._flat, self._range_window, radar.range_bins)
+        profiles = (scipy.fft.fft if np.iscomplexobj(cube) else scipy.fft.rfft)(cube, overwrite_x=True)
+        rows = profiles.reshape(len(profiles), -1).view(np.float32)
+        _window_loops(rows, self._doppler_window, radar.detection.clutter_removal)
+        return scipy.fft.fft(profiles, axis=0, overwrite_x=True)
 
     def points(self, adc: ArrayLike) -> NDArray[np.float32]:
         radar, settings = self._radar, self._radar.detection
         spectrum = self.spectrum(adc)
-        # The chip sums logarithms, not powers, and its integers hold nothing below one count.
-        level = np.abs(spectrum)
-        level = np.log(np.maximum(level, 1, out=level), out=level).sum(axis=1)
-        level = level * np.float32(20 / np.log(10) / spectrum.shape[1]) + np.float32(LEVEL_OFFSET_DB)
-        doppler, cell = detect(level, settings).T
-        peaks = self._scanner.scan(
-            spectrum[doppler, :, cell] * self._weights[doppler], settings.second_peak_ratio
-        )
+        # The chip sums logarithms, not powers; that is the logarithm of a product.
+        level = np.log10(_power_products(spectrum.view(np.float32))).sum(axis=0)
+        doppler, cell = detect(level * (10 / spectrum.shape[1]) + LEVEL_OFFSET_DB, settings).T
+        snapshots = spectrum[doppler, :, cell] * self._weights[doppler]
+        peaks = self._scanner.scan(snapshots, settings.second_peak_ratio)
         detection, sideways, upward, amplitude = (values[: settings.max_points] for values in peaks)
         range_m = np.maximum(0, cell[detection] * radar.range_bin_m - settings.range_bias_m)
         points = np.empty((len(detection), 5), np.float32)
@@ -61,6 +57,32 @@ class Chip:
         points[:, 3] = self._signed[doppler[detection]] * radar.velocity_bin_mps
         points[:, 4] = 20 * np.log10(np.maximum(amplitude, 1))
         return points
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _window_loops(rows: NDArray[np.float32], window: NDArray[np.float32], remove_clutter: bool) -> None:
+    mean = np.zeros(rows.shape[1], np.float32)
+    if remove_clutter:
+        for loop in range(len(rows)):
+            for index in range(len(mean)):
+                mean[index] += rows[loop, index] * np.float32(1 / len(rows))
+    for loop in range(len(rows)):
+        row, weight = rows[loop], window[loop]
+        for index in range(len(mean)):
+            row[index] = (row[index] - mean[index]) * weight
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _power_products(spectrum: NDArray[np.float32]) -> NDArray[np.float64]:
+    """(group of channels, Doppler, range). The chip's integers hold nothing below one count."""
+    dopplers, channels, values = spectrum.shape
+    products = np.ones(((channels - 1) // CHANNELS_PER_PRODUCT + 1, dopplers, values // 2))
+    for doppler in range(dopplers):
+        for channel in range(channels):
+            row, out = spectrum[doppler, channel], products[channel // CHANNELS_PER_PRODUCT, doppler]
+            for cell in range(len(out)):
+                out[cell] *= max(np.float32(1), row[2 * cell] ** 2 + row[2 * cell + 1] ** 2)
+    return products
 
 
 chip_of = lru_cache(maxsize=16)(Chip)

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 import scipy.fft
+from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from simradar.dsp.cube import windowed
@@ -26,19 +27,28 @@ def range_axis_m(radar: Radar) -> NDArray[np.float64]:
 
 
 @lru_cache(maxsize=16)
-def _window(loops: int, samples: int) -> NDArray[np.float32]:
+def _windows(loops: int, samples: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
     fast = np.r_[0, np.hanning(samples - 1)]  # IDRad's sample 0 is a counter
-    return np.outer(np.hanning(loops), fast).astype(np.float32)[:, None, None]
+    return np.hanning(loops).astype(np.float32), fast.astype(np.float32)
 
 
 def _power(radar: Radar, adc: ArrayLike) -> NDArray[np.float32]:
     """(Doppler in FFT order, range), summed over channels."""
-    cube = windowed(radar, adc, _window(radar.frame.loops, radar.chirp.samples), PADDING * radar.range_bins)
+    cube = windowed(radar, adc, *_windows(radar.frame.loops, radar.chirp.samples), PADDING * radar.range_bins)
     transform = scipy.fft.fft if np.iscomplexobj(cube) else scipy.fft.rfft
     spectrum = scipy.fft.fft(transform(cube, overwrite_x=True)[..., _kept_bins(radar)], axis=0)
-    power = np.abs(spectrum).reshape(len(spectrum), -1, spectrum.shape[-1])
-    power *= power
-    return (power[:, 0] if power.shape[1] == 1 else power.sum(axis=1)) + np.float32(1e-12)
+    return _summed_power(spectrum.view(np.float32))
+
+
+@njit(cache=True, fastmath=True, nogil=True)
+def _summed_power(spectrum: NDArray[np.float32]) -> NDArray[np.float32]:
+    power = np.full((len(spectrum), spectrum.shape[2] // 2), 1e-12, np.float32)
+    for doppler in range(len(spectrum)):
+        for channel in range(spectrum.shape[1]):
+            row, out = spectrum[doppler, channel], power[doppler]
+            for cell in range(len(out)):
+                out[cell] += row[2 * cell] * row[2 * cell] + row[2 * cell + 1] * row[2 * cell + 1]
+    return power
 
 
 def range_doppler(radar: Radar, adc: ArrayLike) -> NDArray[np.float32]:

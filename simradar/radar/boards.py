@@ -8,6 +8,7 @@ THREE_TX = ((-2.9, 0.0), (-3.9, 0.5), (-4.9, 0.0))
 TWO_TX = ((-2.9, 0.0), (-4.9, 0.0))
 
 # Read from TI's simulated two-way plots for the IWR1443BOOST; the other boards use similar patch columns.
+# Straight up and down, the level is that which gives the floor and ceiling echoes of real recordings.
 AZIMUTH_PATTERN = (
     (-90, -40),
     (-68, -19),
@@ -20,8 +21,8 @@ AZIMUTH_PATTERN = (
     (90, -40),
 )
 ELEVATION_PATTERN = (
-    (-90, -45), (-60, -27), (-41, -19), (-33, -24), (-27, -32), (-20, -17), (-13, -9), (-4, -2.2),
-    (6, 0), (16, -2.2), (25, -9), (32, -17), (39, -32), (52, -24), (90, -45),
+    (-90, -33), (-60, -25), (-41, -19), (-33, -24), (-27, -32), (-20, -17), (-13, -9), (-4, -2.2),
+    (6, 0), (16, -2.2), (25, -9), (32, -17), (39, -32), (52, -24), (90, -33),
 )  # fmt: skip
 
 HIGH_PASS_1_HZ = (175e3, 235e3, 350e3, 700e3)

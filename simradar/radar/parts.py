@@ -91,7 +91,7 @@ class Detection(Frozen):
     guard: int = Field(4, ge=0, le=256)
     noise_shift: int = Field(3, ge=0, le=16)  # the noise is the window's sum divided by 2 to this power
     cyclic: bool = False
-    threshold_db: float = Field(15.06, ge=0, le=2000)
+    threshold_db: float = Field(10.03, ge=0, le=2000)
     group_range: bool = False
     group_doppler: bool = True
     first_bin: NonNegativeInt = 1

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from simradar.radar.cfg_reader import read_cfg
 from simradar.radar.model import Radar
 
+# The threshold is 10 dB: at the usual 15, clutter removal leaves too little of someone squatting beyond 3 m.
 IWR1443_CFG = """
 channelCfg 15 7 0
 profileCfg 0 77 7 7 57.14 0 0 70 1 240 4884 0 0 30
@@ -14,7 +15,7 @@ chirpCfg 2 2 0 0 0 0 0 2
 frameCfg 0 2 16 0 50 1 0
 lowPower 0 1
 guiMonitor 1 0 0 0 0 1
-cfarCfg 0 2 8 4 3 0 960
+cfarCfg 0 2 8 4 3 0 640
 peakGrouping 1 0 1 1 229
 multiObjBeamForming 1 0.5
 clutterRemoval 1

@@ -81,13 +81,13 @@ class Receiver:
             gains *= min(1, HEADROOM_COUNTS / (abs(signal + self._still).max() * abs(gains).max() + 1))
         # Box-Muller from raw bits is several times faster than the generator's own normals.
         bits = self._rng.bit_generator.random_raw(signal.size).view(np.int32).reshape(2, -1, samples)
-        log_uniform = np.log(np.abs(bits[0].astype(np.float32)) + f32(0.5))
-        adc = np.empty((*signal.shape, 2), np.int16)
+        log_uniform = _magnitudes(bits[0])
+        noise = np.log(log_uniform, out=log_uniform), bits[1], self._noise_counts
+        adc = np.empty((*signal.shape, 1 + self._radar.chirp.complex_samples), np.int16)
         rows = (loops * tx * rx, -1)
-        still = self._still.reshape(rows).view(np.float32)
-        noise = log_uniform, bits[1], self._noise_counts
-        _digitise(adc.reshape(rows), signal.reshape(rows).view(np.float32), still, gains.ravel(), *noise)
-        return adc if self._radar.chirp.complex_samples else adc[..., :1]
+        moving_rows, still_rows = (part.reshape(rows).view(np.float32) for part in (signal, self._still))
+        _digitise(adc.reshape(rows), moving_rows, still_rows, gains.ravel(), *noise)
+        return adc
 
 
 @kernel
@@ -126,6 +126,11 @@ def _filtered(
 
 
 @kernel
+def _magnitudes(bits: NDArray[np.int32]) -> NDArray[np.float32]:
+    return np.abs(bits.astype(f32)) + f32(0.5)
+
+
+@kernel
 def _digitise(
     adc: NDArray[np.int16],
     signal: NDArray[np.float32],
@@ -136,7 +141,7 @@ def _digitise(
     noise_counts: float,
 ) -> None:
     """Rows hold I and Q in turn. `log_uniform` is the logarithm of a number uniform up to 2³¹."""
-    analog = np.empty(adc.shape[1], f32)
+    analog = np.empty(signal.shape[1], f32)
     for row in range(len(adc)):
         re, im = gains[row].real, gains[row].imag
         moving, room, out = signal[row], still[row], adc[row]
@@ -146,5 +151,8 @@ def _digitise(
             i, q = moving[2 * sample] + room[2 * sample], moving[2 * sample + 1] + room[2 * sample + 1]
             analog[2 * sample] = i * re - q * im + radius * cos
             analog[2 * sample + 1] = i * im + q * re + radius * sin
+        if len(out) < len(analog):  # real sampling keeps only I
+            for sample in range(len(out)):
+                analog[sample] = analog[2 * sample]
         for index in range(len(out)):
             out[index] = np.int32(np.rint(min(f32(32767), max(f32(-32768), analog[index]))))

@@ -12,8 +12,9 @@ from kinematics import SEGMENTS, Subject, surface_points
 from simradar.scene.shadows import shade
 
 # Together, and with shadows, these give the −8 dBsm measured on real people at 77 GHz.
-SPECULAR_POWER = 0.14  # relative to a conductor
-DIFFUSE_M2_PER_M2 = 0.2  # facing the radar; it falls as cos²
+SPECULAR_POWER = 0.095  # relative to a conductor
+DIFFUSE_M2_PER_M2 = 0.47  # facing the radar; it falls as cos²
+IS_ARM = np.array([name.endswith(("arm", "hand")) for name in SEGMENTS])
 
 
 @dataclass(frozen=True)
@@ -35,22 +36,21 @@ class Scatterers:
         skin_points: int,
         specular_gain: float,
         diffuse_gain: float,
+        arm_gain: float,
         rng: np.random.Generator,
     ) -> Self:
         parts = len(subjects) * len(SEGMENTS)
         skins = [surface_points(subject, skin_points, rng) for subject in subjects]
         skin_parts = [skin.segment + person * len(SEGMENTS) for person, skin in enumerate(skins)]
+        part = np.concatenate([np.arange(parts), *skin_parts]).astype(np.int32)
+        diffuse = (skin.area_m2 * DIFFUSE_M2_PER_M2 * diffuse_gain for skin in skins)
+        strength = np.concatenate([np.full(parts, SPECULAR_POWER * specular_gain), *diffuse])
         return cls(
             semi_axes_m=np.concatenate([subject.semi_axes_m for subject in subjects]),
-            part=np.concatenate([np.arange(parts), *skin_parts]).astype(np.int32),
+            part=part,
             position_m=np.concatenate([np.zeros((parts, 3)), *(skin.position_m for skin in skins)]),
             normal=np.concatenate([np.zeros((parts, 3)), *(skin.normal for skin in skins)]),
-            strength=np.concatenate(
-                [
-                    np.full(parts, SPECULAR_POWER * specular_gain),
-                    *(skin.area_m2 * DIFFUSE_M2_PER_M2 * diffuse_gain for skin in skins),
-                ]
-            ),
+            strength=strength * np.where(IS_ARM[part % len(SEGMENTS)], arm_gain, 1),
         )
 
     def thinned(self, stride: int) -> tuple[Self, NDArray[np.int64], NDArray[np.float64]]:

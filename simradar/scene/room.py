@@ -15,6 +15,9 @@ PERMITTIVITY = 4.5  # between plasterboard and concrete
 ROUGHNESS_M = 0.25e-3
 ELBOW_ROOM_M = 0.4
 OPEN_REACH_M = 10.0
+NEAREST_CLUTTER_M = 1.2
+GLARE_POINTS = 12
+GLARE_SPREAD_RAD = 0.12
 Distance = Annotated[Span, within(0.5, 100)]
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -32,8 +35,9 @@ class Room(Frozen):
     left_m: Distance = (3.5, 3.5)
     right_m: Distance = (3.5, 3.5)
     back_m: Distance | None = None  # None puts it a little beyond where people go
+    ceiling_m: Annotated[Span, within(1.5, 50)] = (2.4, 3.2)
     reflectors: int = Field(250, ge=0, le=20_000)  # placed at random, clear of where people go
-    reflector_dbsm: Annotated[Span, within(-100, 40)] = (-40, -10)
+    reflector_dbsm: Annotated[Span, within(-100, 40)] = (-35, -12)
     # Known reflectors, as x, y, height above the floor and dBsm.
     fixed: tuple[tuple[float, float, float, Annotated[float, Field(le=60)]], ...] = Field(
         (), max_length=20_000
@@ -92,20 +96,32 @@ def draw_layout(
     walls = (Mirror(0, sides_m[0]), Mirror(0, sides_m[1]), Mirror(1, back_m)) if room.walls else ()
     mirrors = (Mirror(2, 0.0), *walls)
 
-    # A plane returns the radar's own image, as a target of π r² Γ² at its nearest point would.
-    feet = np.array([(mirror.image(eye_m) + eye_m) / 2 for mirror in mirrors])
-    glare = [mirror.reflection(1.0, wavelength_m) ** 2 for mirror in mirrors]
-    found = [(feet, np.pi * ((feet - eye_m) ** 2).sum(axis=1) * glare)]
+    ceiling = (Mirror(2, max(rng.uniform(*room.ceiling_m), eye_m[2] + 0.2)),) if room.walls else ()
+    found = [_glare(plane, eye_m, wavelength_m, rng) for plane in (*mirrors, *ceiling)]
 
-    high = (sides_m[1], back_m, 2.2) if room.walls else (OPEN_REACH_M, OPEN_REACH_M, 0.0)
-    clutter = rng.uniform((sides_m[0] if room.walls else -OPEN_REACH_M, 0.5, 0), high, (room.reflectors, 3))
-    # What would stand in people's way, or in the radar's, lies on the floor and is weak.
-    in_the_way = area.clearance_m(clutter[:, :2]) > -ELBOW_ROOM_M
-    in_the_way |= (clutter[:, 1] < area.centre_m[1]) & (abs(clutter[:, 0]) < 0.5)
-    clutter[in_the_way, 2] = 0
-    found.append((clutter, 10 ** (rng.uniform(*room.reflector_dbsm, room.reflectors) / 10 - in_the_way)))
+    # Real rooms leave something in every range bin, and it sets the CFAR's threshold for slow bodies.
+    range_m = rng.uniform(NEAREST_CLUTTER_M, back_m + 2 if room.walls else OPEN_REACH_M, room.reflectors)
+    azimuth_rad, height_m = rng.uniform((-1.2, 0), (1.2, 2.2 * room.walls), (room.reflectors, 2)).T
+    clutter = np.column_stack([range_m * np.sin(azimuth_rad), range_m * np.cos(azimuth_rad), height_m])
+    if room.walls:
+        clutter[:, :2] = clutter[:, :2].clip((sides_m[0], 0), (sides_m[1], back_m))
+    clutter[area.clearance_m(clutter[:, :2]) > -ELBOW_ROOM_M, 2] = (
+        0  # what is in people's way lies on the floor
+    )
+    found.append((clutter, 10 ** (rng.uniform(*room.reflector_dbsm, room.reflectors) / 10)))
 
     fixed = np.reshape(room.fixed, (-1, 4))
     found.append((fixed[:, :3], 10 ** (fixed[:, 3] / 10)))
     found += [piece.reflectors(eye_m, rng) for piece in room.furniture]
     return Layout(mirrors, *map(np.concatenate, zip(*found, strict=True)))
+
+
+def _glare(
+    plane: Mirror, eye_m: NDArray[np.float64], wavelength_m: float, rng: np.random.Generator
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """A plane returns the radar's own image, as π r² Γ² would. Built surfaces spread that over a patch."""
+    foot_m = (plane.image(eye_m) + eye_m) / 2
+    distance_m = np.linalg.norm(foot_m - eye_m)
+    spread_m = np.where(np.arange(3) == plane.axis, 0.01, GLARE_SPREAD_RAD * distance_m)
+    rcs_m2 = np.pi * (distance_m * plane.reflection(1.0, wavelength_m)) ** 2
+    return rng.normal(foot_m, spread_m, (GLARE_POINTS, 3)), np.full(GLARE_POINTS, rcs_m2 / GLARE_POINTS)

@@ -59,6 +59,7 @@ class Variation(Frozen):
     noise_db: Decibels = (-1.0, 1.0)
     specular_db: Decibels = (-2.0, 2.0)  # clothing changes these two
     diffuse_db: Decibels = (-2.0, 2.0)
+    arms_db: Decibels = (-6.0, 0.0)  # real walkers look narrower than ellipsoid arms make them
     leakage_db: Annotated[Span, within(-120, 0)] = (-52.0, -46.0)
     range_bias_m: Annotated[Span, within(-0.3, 0.3)] = (0.02, 0.07)
     gain_error_db: Annotated[Span, within(0, 10)] = (0.3, 1.0)

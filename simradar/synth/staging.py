@@ -41,7 +41,10 @@ class Stage:
         self.seconds = self.motions[0].seconds if take.clip else recipe.seconds
 
         subjects = [motion.subject for motion in self.motions]
-        gains = physics.specular * 10 ** (drawn["specular_db"] / 10), 10 ** (drawn["diffuse_db"] / 10)
+        specular, diffuse, arms = (
+            10 ** (drawn[f"{kind}_db"] / 10) for kind in ("specular", "diffuse", "arms")
+        )
+        gains = physics.specular * specular, diffuse, arms
         self.scene = Scene(
             self.radar,
             layout if physics.clutter else replace(layout, reflectors_m=np.empty((0, 3)), rcs_m2=np.empty(0)),
@@ -77,7 +80,11 @@ def _motions(take: Take, area: Area, spot: Area) -> list[Motion]:
     subjects = [kinematics.draw_subject(recipe.seed, index) for index in take.subjects]
     rng = take.rng("motion", per_activity=True)
     if take.clip:
-        return [kinematics.replay(subjects[0], kinematics.load_clip(take.clip), rng, area)]
+        return [
+            kinematics.replay(
+                subjects[0], kinematics.load_clip(take.clip), rng, area, np.radians(placement.facing_deg)
+            )
+        ]
     activities = [take.activity, *(name for name in recipe.company if name != take.activity)]
     travels = len(subjects) > 1 or kinematics.ACTIVITIES[take.activity].travels
     route = str(rng.choice(["free", "straight", "loop"])) if placement.route == "any" else placement.route

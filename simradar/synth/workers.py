@@ -9,7 +9,6 @@ from itertools import islice
 from pathlib import Path
 
 import joblib
-from threadpoolctl import threadpool_limits
 
 from simradar.data.store import save_recording
 from simradar.errors import InputError
@@ -28,8 +27,7 @@ def make_recording(take: Take, out: Path) -> Path:
 
 def run_here(takes: Iterable[Take], out: Path, jobs: int) -> Iterator[Path]:
     if jobs == 1:
-        with threadpool_limits(1):  # BLAS threads only slow such small products down
-            yield from (make_recording(take, out) for take in takes)
+        yield from (make_recording(take, out) for take in takes)
         return
     with joblib.parallel_config(
         "loky", inner_max_num_threads=1, initializer=_die_with, initargs=(os.getpid(),)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.spatial import ConvexHull
+from scipy.spatial import ConvexHull, HalfspaceIntersection
 
 from simradar.data.people import People
 from simradar.dsp.point_cloud import point_cloud
@@ -17,7 +17,7 @@ from simradar.synth.floor_plan import reach_m
 
 TRAVEL_M = 0.6  # someone whose path spans more than this is not staying on the spot
 SKIN_M = 0.12  # echoes come from the near side of the body
-MARGIN_M = 0.12
+MARGIN_M = 0.1
 LANE_M = 0.9
 LEAKAGE_M = 0.4
 MAX_REFLECTORS = 100
@@ -43,15 +43,19 @@ def placement_of(tracks: Sequence[Track], radar: Radar) -> dict[str, Any]:
 
 
 def _outline(centres_m: NDArray[Any], radar: Radar, stray_share: float) -> list[list[float]]:
-    """A convex outline of most of the positions, along their principal axes, within the radar's reach."""
+    """An octagon around most of the positions, within the radar's reach."""
     floor_m = (centres_m @ np.array(radar.mount.rotation))[:, :2]
     floor_m = floor_m * (1 + SKIN_M / np.linalg.norm(floor_m, axis=1, keepdims=True).clip(0.1))
-    axes = np.linalg.eigh(np.cov(floor_m.T))[1]
-    ends = np.quantile(floor_m @ axes, [stray_share, 1 - stray_share], axis=0) + [[-MARGIN_M], [MARGIN_M]]
-    corners = np.array([(ends[a, 0], ends[b, 1]) for a in (0, 1) for b in (0, 1)]) @ axes.T
+    major = np.linalg.eigh(np.cov(floor_m.T))[1][:, 1]
+    angles = np.arctan2(major[1], major[0]) + np.arange(8) * np.pi / 4
+    normals = np.column_stack([np.cos(angles), np.sin(angles)])
+    edges_m = np.quantile(floor_m @ normals.T, 1 - stray_share, axis=0) + MARGIN_M
+    deepest = floor_m[np.argmax((edges_m - floor_m @ normals.T).min(axis=1))]
+    corners = HalfspaceIntersection(np.column_stack([normals, -edges_m]), deepest).intersections
     corners[:, 1] = corners[:, 1].clip(0.5)
     corners *= np.minimum(1, (reach_m(radar) - 0.01) / np.linalg.norm(corners, axis=1, keepdims=True))
-    return corners[ConvexHull(corners, qhull_options="QJ").vertices].round(3).tolist()
+    corners = corners.round(3)
+    return corners[ConvexHull(corners).vertices].tolist()
 
 
 def room_of(people: Sequence[People], radar: Radar, placement: dict[str, Any]) -> dict[str, Any]:

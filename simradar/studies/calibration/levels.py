@@ -11,6 +11,7 @@ from typing import Any
 import joblib
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import least_squares
 
 from simradar.data.people import people_in
 from simradar.dsp.tracks import Track
@@ -33,14 +34,16 @@ class Knob:
 
 KNOBS = {
     "signal_db": Knob(3.0, 20.0, (-40, 40)),
-    "noise_db": Knob(2.0, 5.0, (-40, 30)),
+    "noise_db": Knob(2.0, 2.0, (-40, 30)),
     "threshold_db": Knob(2.0, 8.0, (-9, 25)),
-    "diffuse_db": Knob(3.0, 4.0, (-12, 12)),
-    "clutter_db": Knob(5.0, 8.0, (-25, 25)),
-    "height_m": Knob(0.15, 0.4, (-0.7, 1.5)),
-    "tilt_deg": Knob(3.0, 3.0, (-25, 25)),
+    "diffuse_db": Knob(3.0, 3.0, (-12, 12)),
+    "arms_db": Knob(3.0, 3.0, (-12, 6)),
+    "clutter_db": Knob(4.0, 4.0, (-20, 20)),
+    "log_beam": Knob(0.15, 0.1, (-0.4, 0.6)),
+    "height_m": Knob(0.15, 0.25, (-0.7, 1.5)),
+    "tilt_deg": Knob(3.0, 2.0, (-25, 25)),
     "log_pace": Knob(0.15, 0.3, (-0.7, 0.4)),
-    "log_phase_error": Knob(0.3, 0.5, (-1.5, 1.5)),
+    "log_phase_error": Knob(0.3, 0.3, (-1.5, 1.5)),
 }
 # Each statistic of a clip, with the mismatch that counts as one unit of error.
 TOLERANCES = {
@@ -70,6 +73,7 @@ def turned(recipe: Recipe, setting: NDArray[np.float64]) -> Recipe:
             "losses_db": radar.receiver.losses_db - by["signal_db"],
             "noise_figure_db": radar.receiver.noise_figure_db + by["noise_db"],
         },
+        antennas={"elevation_pattern": _stretched(radar.antennas.elevation_pattern, by["log_beam"])},
         detection={"threshold_db": max(3, radar.detection.threshold_db + by["threshold_db"])},
         mount={
             "height_m": max(0.1, radar.mount.height_m + by["height_m"]),
@@ -92,9 +96,17 @@ def turned(recipe: Recipe, setting: NDArray[np.float64]) -> Recipe:
         },
         variation={
             "diffuse_db": shifted(variation.diffuse_db, by["diffuse_db"]),
+            "arms_db": shifted(variation.arms_db, by["arms_db"]),
             "phase_error_deg": shifted(variation.phase_error_deg, log_factor=by["log_phase_error"]),
         },
     )
+
+
+def _stretched(pattern: Sequence[tuple[float, float]], log_factor: float) -> list[tuple[float, float]]:
+    """The same pattern with a wider or narrower main lobe; straight up and down stay as they are."""
+    angles, gains_db = np.transpose(pattern)
+    angles = np.degrees(np.arctan(np.tan(np.radians(angles.clip(-90, 90))) * np.exp(log_factor)))
+    return list(dict(zip(angles.round(1).tolist(), gains_db.tolist(), strict=True)).items())
 
 
 def clip_statistics(track: Track | None, intensity_offset_db: float = 0.0) -> NDArray[np.float64]:
@@ -167,9 +179,7 @@ def fit_levels(
                 for g, (_, real) in enumerate(groups)
             ]
             slopes, wanted = (np.concatenate(side) for side in zip(*rows, strict=True))
-            best = np.linalg.lstsq(
-                np.vstack([slopes, np.diag(1 / prior)]), np.r_[wanted, np.zeros(len(prior))]
-            )[0]
+            best = least_squares(_misfit, guess, loss="soft_l1", args=(slopes, wanted, prior)).x
             guess = np.clip(
                 guess + (best - guess) / max(1, np.max(abs(best - guess) / (2 * probe))), low, high
             )
@@ -177,6 +187,11 @@ def fit_levels(
     if not history:
         raise InputError("this radar sees no simulated person where the real ones were. Check --radar.")
     return turned(recipe, guess)
+
+
+def _misfit(setting: Any, slopes: Any, wanted: Any, prior: Any) -> Any:
+    """Fitted with a robust loss, so that a statistic which no knob can match does not bend the rest."""
+    return np.r_[slopes @ setting - wanted, setting / prior]
 
 
 def _equations(
