@@ -86,7 +86,7 @@ def train(
     ] = "",
     window: Window = None,
     real_seconds: RealSeconds = None,
-    start: Annotated[Path | None, Option("--from", metavar="RUN", help="Fine-tune this model.")] = None,
+    start: Annotated[Path | None, Option(metavar="RUN", help="Fine-tune this model.")] = None,
     settings: Annotated[
         Path | None,
         Option(metavar="FILE.toml", help="Batch, learning rate, schedule, augmentation and so on."),

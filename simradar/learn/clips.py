@@ -84,7 +84,7 @@ def _signals(
             tracks = _own_tracks(people, len(labels))
             if preprocessing.keep == "background":
                 tracks = [_background(people)] * len(labels)
-            signals = [point_signal(preprocessing, track, radar and radar.mount) for track in tracks]
+            signals = [point_signal(preprocessing, track, radar.mount if radar else None) for track in tracks]
             yield excerpt, [(*label, signal) for label, signal in zip(labels, signals, strict=True)]
 
 

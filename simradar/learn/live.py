@@ -21,7 +21,7 @@ SETTLING_S = 2.0  # of track before a window, for the smoothed path
 @dataclass(frozen=True, eq=False)
 class LivePerson:
     track: Track
-    label: str | None  # None until the person has been seen for one window
+    label: str | None  # None before a first whole window, or while someone keeps too still to be seen
     probabilities: NDArray[np.float32] | None  # in the order of the model's classes
     window: Place | None  # for `Model.embeddings`
 

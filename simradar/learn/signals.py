@@ -14,7 +14,7 @@ from simradar.radar.parts import Mount
 
 MOTION_LEVEL = {"db": 12.0, "db_sum": 20.0}  # how far a moving body stands above the floor, at least
 MOTION_SPREADS = 6.0  # and by how many standard deviations of the noise
-PRESENT_SHARE = 0.15  # of a window's frames must show the person
+PRESENT_SHARE = 0.07  # of a window's frames must show the person
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Signal:
 
     def shows_someone(self, start: int, stop: int) -> bool:
         offsets = self.offsets[start : stop + 1]
-        return np.count_nonzero(offsets[1:] != offsets[:-1]) >= PRESENT_SHARE * (stop - start)
+        return int(np.count_nonzero(offsets[1:] != offsets[:-1])) >= PRESENT_SHARE * (stop - start)
 
 
 def point_signal(preprocessing: Preprocessing, track: Track, mount: Mount | None = None) -> Signal:

@@ -1,6 +1,7 @@
 """Room for more prepared data than fits in memory."""
 
 import tempfile
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ class Spool:
         self._kept_bytes = 0
         self._free = np.empty(0, np.uint8)
 
-    def keep(self, array: np.ndarray) -> np.ndarray:
+    def keep(self, array: Any) -> Any:
         self._kept_bytes += array.nbytes
         if self._kept_bytes <= IN_MEMORY_BYTES:
             return array

@@ -19,7 +19,7 @@ from simradar.learn.tensor_file import read_tensors, write_tensors
 from simradar.learn.windows import Windows
 
 CHECKPOINT_EVERY_S = 10.0
-CLEARLY_BETTER = 0.02  # an earlier epoch is kept over a later one only if it validates this much better
+CLEARLY_BETTER = 3.0  # standard errors by which an earlier epoch must beat a later one to be kept
 
 
 @dataclass
@@ -112,7 +112,8 @@ class Trainer:
         if not self.validation:
             return
         self.history[-1]["validation"] = score = self.model.score(self.validation).balanced_accuracy
-        if score >= max(epoch["validation"] for epoch in self.history) - CLEARLY_BETTER:
+        error = np.sqrt(max(score * (1 - score), 0.05) / len(self.validation))
+        if score >= max(epoch["validation"] for epoch in self.history) - CLEARLY_BETTER * error:
             self.best = {name: tensor.clone() for name, tensor in self.model.network.state_dict().items()}
             for epoch in self.history:
                 epoch["kept"] = epoch is self.history[-1]

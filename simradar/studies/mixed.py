@@ -189,7 +189,11 @@ class MixedStudy:
         everything = {label for part in (self.real.train, test) for label in classes_of(part, self.task)}
         if self.task == "activity":
             everything |= set(classes_of(self.synthetic.train, self.task))
-        results = {"task": self.task, "model": self.model, "left_out": sorted(everything - set(self.classes))}
+        results: dict[str, Any] = {
+            "task": self.task,
+            "model": self.model,
+            "left_out": sorted(everything - set(self.classes)),
+        }
         for arm, run in runs.items():
             scored = run.scored(run.model.score(windows, among=self.classes), **shared)
             results[arm] = scored.results["test"]
@@ -262,7 +266,7 @@ def train_mixed(
             evaluate(run.model, test, stages), split="given", test_data=describe(catalogue(test)), controls={}
         )
     write_training_report(Path(out) / "synthetic", run.results)
-    results = {
+    results: dict[str, Any] = {
         "task": run.model.task,
         "model": run.model.card.network,
         "left_out": [],

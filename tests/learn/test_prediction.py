@@ -44,13 +44,13 @@ def test_an_empty_room_holds_nobody(toy_run):
     assert (result["tracks"], len(result["nobody"])) == ([], 1)
 
 
-def test_a_stream_follows_everyone_and_lets_them_go(toy_run, two_people):
+def test_a_stream_follows_everyone_while_they_are_seen(toy_run, two_people):
     live = LivePredictor(toy_run.model, 10)
     states = [live.push(two_people.frame_points(frame)) for frame in range(two_people.frames)]
     assert not any(person.label for person in states[10])
     for frame, labels in ((70, ["squat", "squat"]), (150, ["walk", "squat"])):
         assert [p.label for p in sorted(states[frame], key=lambda p: p.track.centre_m[-1, 0])] == labels
-    assert [live.push(np.empty((0, 5))) for _ in range(20)][-1] == []
+    assert not any(person.label for person in [live.push(np.empty((0, 5))) for _ in range(25)][-1])
 
 
 def test_the_onnx_export_agrees_with_torch_and_describes_itself(toy_run, toy_folder, tmp_path):

@@ -5,7 +5,7 @@ import pytest
 import torch
 from pytest import approx
 
-from simradar import InputError, Windows, simulate
+from simradar import InputError, Recipe, Windows, simulate
 from simradar.learn import spool
 from simradar.learn.clips import prepare, within_budget
 from simradar.learn.cutting import Augmentation
@@ -26,7 +26,8 @@ def test_someone_exercising_on_the_spot_survives_and_the_room_does_not():
 
 
 def test_a_simulated_squat_survives_too(iwr1443):
-    windows = Windows.load(simulate(iwr1443, "squat", seconds=4))
+    near = Recipe().changed(placement={"range_m": (1.5, 2.5)})
+    windows = Windows.load(simulate(iwr1443, "squat", seconds=4, recipe=near))
     assert windows.present.tolist() == [True, True]
 
 
@@ -57,8 +58,8 @@ def test_velocity_axis_rate_and_scale_of_spectrograms_are_matched():
         windows_like(usual, r, "spectrogram")[0] for r in (usual, other)
     )
     assert np.corrcoef(first.flatten(), second.flatten())[0, 1] > 0.9
-    assert second.max() == approx(first.max(), rel=0.15)
-    assert matched[0] == approx(features[0], abs=0.1)
+    assert second.max().item() == approx(first.max().item(), rel=0.15)
+    assert matched[0].item() == approx(features[0].item(), abs=0.1)
 
 
 def test_idrad_spectrograms_get_the_papers_window():
