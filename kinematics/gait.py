@@ -151,7 +151,7 @@ def _carry_trunk(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.n
         curve = (OUTWARD * rounded(samples, phase, 3)).mean(axis=0)
         return curve * (1 + 0.1 * wander(time_s, rng, 1.0))
 
-    surge_m = style.factor("surge", 0.18, 0.07) * under_way * shared(cycle.surge_cm) / 100
+    surge_m = style.factor("surge", 0.22, 0.09) * under_way * shared(cycle.surge_cm) / 100
     sway_m = style.factor("sway", 0.2, 0.09) * under_way * alternating(cycle.sway_cm) / 100
     sway_m *= 1.3 - 0.3 * np.minimum(effort, 2)
     bob_m = style.factor("bob", 0.18, 0.08) * under_way * shared(cycle.bob_cm) / 100
@@ -186,9 +186,9 @@ def _swing_arms(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.nd
     effort = smooth(path.speed_mps, 0.2) / cycle.speed_mps
     under_way = np.tanh(4 * effort)
     # Hanging arms are pendulums and differ hugely between people; bent ones are driven.
-    median, spread = (0.62, 0.42) if np.mean(cycle.elbow) < 60 else (1.0, 0.2)
+    median, spread = (0.68, 0.55) if np.mean(cycle.elbow) < 60 else (1.0, 0.2)
     vigour = median * style.factor("arm swing", spread, 0.09) * np.tanh(0.7 * effort) / np.tanh(0.7)
-    vigour = vigour * np.exp(OUTWARD * style.normal("uneven arms", 0.0, 0.17, 0.04))
+    vigour = vigour * np.exp(OUTWARD * style.normal("uneven arms", 0.0, 0.23, 0.06))
     vigour *= 1 + 0.09 * np.array([wander(time_s, rng, 1.2) for _ in range(2)])
     phase = phase + style.normal("arm timing", 0.0, 0.025, 0.008)
     for angle, samples, reach, carriage in (

@@ -179,7 +179,7 @@ def _intend(
     else:
         dx, dy = -planned.start_m
         heading_rad = math.atan2(dy, dx) + facing_spread_rad * rng.uniform(-1, 1)
-    return Intent(planned, heading_rad, speed_mps, style.factor("agility", 0.12, 0.06))
+    return Intent(planned, heading_rad, speed_mps, style.factor("agility", 0.17, 0.1))
 
 
 def _animate(script: _Script, path: Path, seconds: float) -> Motion:

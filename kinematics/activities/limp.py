@@ -45,22 +45,25 @@ def animate(style: Style, path: Path) -> Pose:
     lame_side = int(style.habit("lame side") > 0)
     lame, sound = _legs(style, severity, stiffness)
     halting = float(np.clip((0.75 - cruising_speed_mps(path)) / 0.5, 0, 1))
-    period_s = walk.stride_period_s(style, path) * style.uniform("limping period", 0.8, 1.06 + 0.3 * halting)
-    period_s *= 1 + 0.05 * halting * wander(time_s, rng, 1.5)
+    period_s = walk.stride_period_s(style, path) * style.uniform("limping period", 0.75, 1.06 + 0.3 * halting)
+    period_s *= 1 + (0.02 + 0.04 * halting) * wander(time_s, rng, 1.5)
     legs = (sound, lame) if lame_side else (lame, sound)
     pose, phase = take_steps(style, path, walk.WALK, period_s, np.full_like(period_s, 0.655), legs)
 
     # Once a stride the body hurries over the lame leg, ducking towards it, then waits for it.
     since_lame_landing = phase.mean(axis=0) + 0.25 - 0.5 * lame_side
-    angle = 2 * np.pi * (since_lame_landing - style.uniform("limp lurch timing", 0.35, 0.55))
-    speed_swing = style.uniform("limp lurch", 0.15, 0.5) + 0.4 * halting
+    angle = 2 * np.pi * (since_lame_landing - style.uniform("limp lurch timing", 0.4, 0.6))
+    speed_swing = style.uniform("limp lurch", 0.1, 0.42) + 0.35 * halting
     speed_swing *= 1 + 0.15 * wander(time_s, rng, 1.5)
-    lurch_m = speed_swing * path.speed_mps * period_s / (2 * np.pi) * np.sin(angle)
+    # Harmonics in phase make the hurry brief and the wait long.
+    sharpness = style.uniform("limp lurch sharpness", 0.0, 0.55)
+    lurch = sum(sharpness ** (k - 1) * np.sin(k * angle) / k for k in (1, 2, 3))
+    lurch_m = speed_swing * path.speed_mps * period_s / (2 * np.pi) * lurch
     pose.pelvis_m[:2] += lurch_m * np.array([np.cos(pose.heading), np.sin(pose.heading)])
     amount = severity * np.tanh(4 * path.speed_mps)
     towards_lame = OUTWARD[lame_side] * amount
     pose.side_lean += towards_lame * style.uniform("limp tilt", 0.0, 0.08) * np.cos(angle)
-    pose.lean += amount * style.uniform("limp bow", 0.0, 0.06) * (1 + np.cos(angle))
+    pose.lean += amount * style.uniform("limp bow", -0.02, 0.06) * (1 + np.cos(angle))
     pose.pelvis_yaw += towards_lame * 0.3 * (1 - stiffness)
     return pose
 

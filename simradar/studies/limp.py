@@ -1,7 +1,5 @@
 """Limp or walk, from CI4R's pictures: a simulation of that set, and the part of a clip that counts."""
 
-from pathlib import Path
-
 import joblib
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -16,28 +14,31 @@ from simradar.synth.simulation import Simulation
 from simradar.synth.take import Take
 
 ACTIVITIES = ("walk", "limp")
-SUBJECTS = 500
+SUBJECTS, EPOCHS = 600, 40
 WINDOW_S = 3.0
 MOVING_MPS = 0.1
 WINDOW_CHIRPS = 256
 DECIMATION = 4  # a lower sample rate over the same sweep keeps the range bins, and reaches far enough
 
 # What the set does not state is drawn anew for each subject.
-NEAR_END_M = (0.5, 2.0)
-LANE_M = (2.3, 3.4)
+NEAR_END_M = (0.5, 2.3)
+LANE_M = (2.2, 3.3)
 # The real echoes hardly grow as people come closer. A gate beyond the lane, which sees them only through
 # its side lobes, does the same.
 GATE_BEYOND_M, GATE_M = (0.3, 2.5), 1.4
 # The real streaks fade faster with speed than a leap in phase explains, as if through a low-pass.
 ROLL_OFF_MPS = (0.8, 1.3)
+# A real picture's 0 dB is its strongest cell, mostly the room's. Drawing the body's level below it keeps
+# brightness from telling the classes apart.
+BODY_DB = (-20.0, -6.0)
 SETTING = {
     "seconds": AXES["seconds"],
-    "placement": {"route": "towards", "pace": (0.55, 1.0)},  # nobody reaches full speed in three metres
+    "placement": {"route": "towards", "pace": (0.6, 1.0)},  # nobody reaches full speed in three metres
     "room": {"preset": "open", "reflector_dbsm": (-60, -45)},
     "variation": {
         "height_m": (-0.15, 0.1),
-        "tilt_deg": (-12, 2),
-        "specular_db": (-14, -2),
+        "tilt_deg": (-16, 2),
+        "specular_db": (-18, -2),
         "diffuse_db": (0, 6),
         "signal_db": (6, 6),
         "noise_db": (-45, -30),  # the real pictures show none
@@ -68,6 +69,8 @@ def simulate_ci4r(activity: str, subject: int, seed: int = 0) -> Recording:
     velocity_mps = ((np.arange(BINS) + 0.5) / BINS * 2 - 1) * AXES["max_speed_mps"]
     amplitude = joined_stft(take.radar, chirps, velocity_mps, WINDOW_CHIRPS)
     amplitude /= np.sqrt(1 + (velocity_mps / roll_off_mps) ** 6)
+    level_db = 20 * np.log10(amplitude + 1e-12)
+    level_db += rng.uniform(*BODY_DB) - np.quantile(level_db[:, velocity_mps < -2 * MOVING_MPS], 0.995)
     return Recording(
         frame_rate_hz=radar.frame_rate_hz,
         time_s=np.arange(len(chirps)) * radar.frame.period_s,
@@ -77,7 +80,7 @@ def simulate_ci4r(activity: str, subject: int, seed: int = 0) -> Recording:
         session=take.session,
         radar=radar,
         recipe=take.stored | {"direction": "towards", "gate_m": gate_m, "roll_off_mps": roll_off_mps},
-        spectrogram=20 * np.log10(np.maximum(amplitude / amplitude.max(), 10 ** (-AXES["range_db"] / 20))),
+        spectrogram=np.clip(level_db, -AXES["range_db"], 0).astype(np.float32),
         velocity_mps=velocity_mps,
         scale="db",
     )
@@ -108,7 +111,7 @@ def moving_frames(recording: Recording) -> tuple[int, int]:
 
 
 def moving_excerpts(data: Data) -> list[Excerpt]:
-    """Each walk or limp towards the radar, cut to its motion. All limps approach, so walks away would be a gift."""
+    """Each walk or limp towards the radar, cut to its motion. Walks away go: direction gives the class."""
     excerpts = []
     for excerpt in catalogue(data):
         recording = excerpt.load()

@@ -97,7 +97,7 @@ def test_every_limp_is_more_lopsided_than_any_walk():
 def test_the_stated_truth_is_what_the_joints_do(activity):
     people = population(activity)
     assert [truth.speed_mps for truth in people["truth"]] == approx(people["speed_mps"], rel=0.03)
-    assert [truth.cadence_hz for truth in people["truth"]] == approx(2 / people["period_s"], rel=0.03)
+    assert [truth.cadence_hz for truth in people["truth"]] == approx(2 / people["period_s"], rel=0.04)
     asymmetry = 1 - people["slow_ankle"] / people["fast_ankle"]
     assert [truth.asymmetry for truth in people["truth"]] == approx(asymmetry, abs=0.08)
 

@@ -1,0 +1,71 @@
+"""Our gaits beside motion capture, through one radar, with the same body and speed."""
+
+from pathlib import Path
+
+import numpy as np
+
+import kinematics
+from simradar.data.recording import Recording, joined
+from simradar.errors import InputError
+from simradar.radar import Radar
+from simradar.studies.spectrogram_statistics import spectrogram_statistics
+from simradar.synth.recipe import Recipe
+from simradar.synth.simulation import Simulation
+from simradar.synth.take import Take
+
+MEASURES = ("speed (m/s)", "upper envelope / speed", "lower envelope / speed", "torso line spread (m/s)")
+PACES = (0.3, 2.0)
+SECONDS = 14.0
+
+
+def _take(activity: str, subject: int, clip: Path | None, pace: float = 1.0) -> Take:
+    # Without its idle time `idrad` reaches 7.6 m/s, so that a jogger's feet do not alias.
+    radar = Radar.load("idrad").changed(chirp={"idle_s": 0.0})
+    near_m, far_m = (2.0, 7.0) if clip else (1.0, 10.0)  # ours needs room to start and stop
+    lane = ((-0.3, near_m), (0.3, near_m), (0.3, far_m), (-0.3, far_m))
+    recipe = Recipe().changed(
+        seconds=SECONDS,
+        placement={"area_m": lane, "route": "towards", "facing_deg": 3, "pace": (pace, pace)},
+        room={"preset": "open"},
+        physics={"clutter": False, "noise": False, "leakage": False},
+    )
+    return Take(recipe=recipe, radar=radar, activity=activity, subject=subject, number=0, clip=clip)
+
+
+def _ranges_m(recording: Recording) -> np.ndarray:
+    assert recording.joints_m is not None
+    return recording.joints_m[:, 0, kinematics.JOINTS.index("pelvis"), 1]
+
+
+def _speed_mps(recording: Recording) -> float:
+    return float(np.ptp(_ranges_m(recording)) / np.ptp(recording.time_s))
+
+
+def matched_pair(clip: Path, activity: str, subject: int) -> tuple[Recording, Recording]:
+    """A clip of straight travel, and the same subject doing our gait at its speed and range."""
+    if not getattr(kinematics.ACTIVITIES.get(activity), "travels", False):
+        raise InputError(f"'{activity}' is not a gait. Use walk, jog or limp.")
+    try:
+        captured = joined(Simulation(_take(activity, subject, clip)).pieces())
+    except kinematics.KinematicsError as error:
+        raise InputError(str(error)) from None
+    motion = Simulation(_take(activity, subject, None)).stage.motions[0]
+    ranges_m = motion.joints_m(np.arange(0, SECONDS, 0.1))[:, 0, 1]
+    usual_mps = -np.diff(ranges_m)[(ranges_m[1:] > 3) & (ranges_m[1:] < 7)].mean() / 0.1
+    pace = _speed_mps(captured) / usual_mps
+    if not PACES[0] <= pace <= PACES[1]:
+        raise InputError(f"{clip}: it travels at {_speed_mps(captured):.1f} m/s. Use a straight {activity}.")
+    ours = joined(Simulation(_take(activity, subject, None, pace)).pieces())
+    start = int(np.argmax(_ranges_m(ours) < _ranges_m(captured).max()))
+    return captured, ours.cut(start, start + captured.frames)
+
+
+def measures(recording: Recording) -> list[float]:
+    """The values of `MEASURES`; the envelopes are those that a tenth of the frames pass."""
+    samples, speed_mps = spectrogram_statistics(recording).samples, _speed_mps(recording)
+    return [
+        speed_mps,
+        float(np.quantile(samples["upper_envelope_mps"], 0.9)) / speed_mps,
+        float(np.quantile(samples["lower_envelope_mps"], 0.1)) / speed_mps,
+        float(np.ptp(np.quantile(samples["torso_mps"], [0.1, 0.9]))),
+    ]
