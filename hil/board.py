@@ -86,7 +86,11 @@ class Board:
             self.console.send(command)
         self._data.reset_input_buffer()  # what a sensor that was left running had sent
         self._stream, self._started = PacketStream(self._data), True
-        self.console.send(start)
+        try:
+            self.console.send(start)
+        except BoardError:
+            self._started = False
+            raise
         return self
 
     def stop(self) -> None:

@@ -119,7 +119,7 @@ def validate(
         if not result.checks["link"]:
             print_next("hil", "doctor", *(["--emulate"] if emulate else ["--device", board.device]))
         elif start := next(iter(result.models), None):
-            print_next("simradar", "train", result.folder / "recordings", "--start", start)
+            print_next("simradar", "train", result.folder / "recordings", "--from", start)
     raise typer.Exit(not result.passed)
 
 
@@ -253,7 +253,8 @@ def emulate(
     if replay and people != 1:
         raise InputError("--people is for a simulated room. Leave out either it or --replay.")
     faults, mount = Faults.named(comma_list(",".join(fault or ()))), _radar("iwr1443", height, tilt).mount
-    scene = Replay(replay, activity) if replay else Simulated(activity, Recipe.checked({"people": people}))
+    crowd = None if people == 1 else Recipe.checked({"people": people})
+    scene = Replay(replay, activity) if replay else Simulated(activity, crowd)
     with Emulator(scene, sdk=sdk, faults=faults, mount=mount) as emulator, suppress(KeyboardInterrupt):
         typer.echo(f"Command port: {emulator.device}\nData port: {emulator.data_port}")
         print_next("hil", "live", "--device", emulator.device)

@@ -90,7 +90,7 @@ class Console:
     def send(self, line: str) -> str:
         """One command and its reply. The firmware queues nothing, so the next must wait for the prompt."""
         name = line.split()[0]
-        timeout_s = START_TIMEOUT_S if name in ("sensorStart", "sensorStop") else REPLY_TIMEOUT_S
+        timeout_s = START_TIMEOUT_S if name == "sensorStart" else REPLY_TIMEOUT_S
         reply = self._exchange(line, timeout_s)
         if b"not recognized" in reply or not reply.strip():
             self._drain()

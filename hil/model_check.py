@@ -54,7 +54,8 @@ def check_model(model: Model, radar: Radar, recordings: Sequence[Path], runs: Se
         Finding(
             "balanced accuracy",
             score.balanced_accuracy >= MIN_BALANCED_ACCURACY,
-            f"{score.balanced_accuracy:.0%} over {score.windows} windows; at least {MIN_BALANCED_ACCURACY:.0%}"
+            f"{score.balanced_accuracy:.0%} over {score.windows} windows; "
+            + f"at least {MIN_BALANCED_ACCURACY:.0%}"
             + (f". Nobody was seen in {unseen:.0%} of them" if unseen else ""),
         ),
         Finding(

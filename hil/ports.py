@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import serial
@@ -35,7 +36,7 @@ def find_ports(device: str | None = None, data_port: str | None = None) -> tuple
     if given is None:
         what = "is not a port of a TI probe" if Path(device).exists() else "does not exist"
         raise BoardError(f"{device} {what}. {_which_boards(commands)} --data-port names any other pair.")
-    partners = [port for port in probes if port is not given and _probe(port) == _probe(given)]
+    partners = [port for port in probes if port is not given and _share_a_probe(port, given)]
     if not data_port and len(partners) != 1:
         raise BoardError(f"{device}: cannot tell which data port belongs to it. Name it with --data-port.")
     if partners and _is_data(given):
@@ -63,12 +64,13 @@ def _is_data(port: ListPortInfo) -> bool:
     return bool(re.search(r":\w\.3$", port.location or "")) or "Auxiliary Data" in port.description
 
 
-def _probe(port: ListPortInfo) -> tuple[str | None, str]:
-    """Probes can leave the factory with one serial number, so the USB socket counts too."""
-    return port.serial_number, (port.location or "").partition(":")[0]
+def _share_a_probe(first: ListPortInfo, second: ListPortInfo) -> bool:
+    """Probes can leave the factory with one serial number, so the USB socket counts too, where known."""
+    sockets = {port.location.partition(":")[0] for port in (first, second) if port.location}
+    return first.serial_number == second.serial_number and len(sockets) < 2
 
 
-def _which_boards(commands: list[ListPortInfo]) -> str:
+def _which_boards(commands: Sequence[ListPortInfo]) -> str:
     if not commands:
         return "No TI board is plugged in: check the USB cable, or try --emulate."
     return f"Boards found: {', '.join(port.device for port in commands)}."

@@ -1,5 +1,6 @@
 """Calibrating a board against a corner reflector, with the firmware's own measurement."""
 
+import itertools
 import re
 import time
 
@@ -9,14 +10,19 @@ from hil.board import Board
 from hil.calibration import Calibration
 from hil.console import halt_cause
 from hil.errors import BoardError
+from simradar.data.packets import packet_points
+from simradar.dsp.point_cloud import point_cloud
 from simradar.errors import InputError
 from simradar.radar import Radar
+from simradar.render.points import render_points
 
 REPORT = re.compile(r"compRangeBiasAndRxChanPhase((?: +-?\d+\.?\d*){25}) *[\r\n]")
 REPORTS = 20
 TIMEOUT_S = 10.0
 WINDOW_M = 0.4  # the whole width that the firmware searches
 MAX_BIAS_SPREAD_M = 0.01
+MIN_RCS_M2 = 0.3  # a corner with 5 cm edges has six times as much
+MAX_AZIMUTH_DEG = 10.0
 MIN_COHERENCE = 0.95
 MIN_WEIGHT = 0.3  # the channels of a working board lie within 10 dB of each other
 
@@ -39,13 +45,30 @@ def calibrate(board: Board, distance_m: float = 1.5) -> Calibration:
             raise BoardError(f"{board.device}: {cause}")
         if time.monotonic() > deadline:
             raise BoardError(f"{board.device} printed no measurements. This needs SDK 1.1 or later.")
+    packets = [arrival.packet for arrival in itertools.islice(board.arrivals(), board.stream.backlog)]
     board.stop()
-    calibration = _average(np.array([report.split() for report in reports], float), distance_m)
+    calibration = _average(np.array([report.split() for report in reports], float))
+    if calibration is None or not _shows_reflector(radar, packet_points(packets, radar), distance_m):
+        raise BoardError(
+            f"found no strong, steady echo at {distance_m:g} m, so nothing was kept. Put a corner reflector "
+            "straight ahead at the antennas' height, clear of other things, and keep still."
+        )
     calibration.store(board.identity)
     return calibration
 
 
-def _average(reports: np.ndarray, distance_m: float) -> Calibration:
+def _shows_reflector(radar: Radar, points: np.ndarray, distance_m: float) -> bool:
+    """The firmware measures whatever is strongest in its window, and furniture would spoil every angle."""
+    near = points[np.abs(np.linalg.norm(points[:, :3], axis=1) - distance_m) < WINDOW_M / 2]
+    if not len(near):
+        return False
+    x_m, y_m, _, _, level_db = near[near[:, 4].argmax()]
+    weakest = point_cloud(radar, render_points(radar, [[0, distance_m, 0]], [[0, 0, 0]], [MIN_RCS_M2]))
+    return bool(level_db >= weakest[:, 4].max() and abs(np.degrees(np.arctan2(x_m, y_m))) <= MAX_AZIMUTH_DEG)
+
+
+def _average(reports: np.ndarray) -> Calibration | None:
+    """None unless the measurements agree with each other."""
     bias_m, weights = reports[:, 0], reports[:, 1::2] + 1j * reports[:, 2::2]
     weights *= np.exp(-1j * np.angle(weights[:, :1]))  # a phase common to all channels means nothing
     mean = weights.mean(axis=0)
@@ -57,10 +80,7 @@ def _average(reports: np.ndarray, distance_m: float) -> Calibration:
         or at_edge
         or np.abs(mean).min() < MIN_WEIGHT
     ):
-        raise BoardError(
-            f"found no single steady echo at {distance_m:g} m, so nothing was kept. Put a corner reflector "
-            "straight ahead at the antennas' height, clear of other things, and keep still."
-        )
+        return None
     return Calibration(
         range_bias_m=round(float(np.median(bias_m)), 4),
         weights=tuple((round(weight.real, 4), round(weight.imag, 4)) for weight in mean.tolist()),

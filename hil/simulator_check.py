@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def check_simulator(
             findings.append(Finding(activity, False, "nobody was seen, so there is nothing to compare"))
         else:
             real += [people.recording for people in found]
-            placement = {"range_m": _range_m(radar, found, ACTIVITIES[activity].travels), "route": "any"}
+            placement = _placement(radar, found, ACTIVITIES[activity].travels)
             synthetic += [
                 simulate(radar, activity, subject, seconds=SECONDS, placement=placement)
                 for subject in range(SUBJECTS)
@@ -56,14 +57,20 @@ def check_simulator(
     return findings, comparison
 
 
-def _range_m(radar: Radar, found: Sequence[People], travels: bool) -> tuple[float, float]:
+def _placement(radar: Radar, found: Sequence[People], travels: bool) -> dict[str, Any]:
+    """Where the person was, grown to the least space that the activity needs."""
     tracks = [people.person for people in found if people.person]
-    seen_m = np.concatenate([np.hypot(*track.centre_m[track.point_counts > 0, :2].T) for track in tracks])
-    near_m, far_m = np.quantile(seen_m, [0.02, 0.98]).tolist()
+    x_m, y_m, _ = np.concatenate([track.centre_m[track.point_counts > 0] for track in tracks]).T
+    near_m, far_m = np.quantile(np.hypot(x_m, y_m), [0.02, 0.98]).tolist()
     length_m = 2.0 if travels else 0.6
     grow_m = max(0, length_m - (far_m - near_m)) / 2
     far_m = min(max(far_m + grow_m, 0.5 + length_m), reach_m(radar) - 0.1)
-    return max(0.5, min(near_m - grow_m, far_m - length_m)), far_m
+    return {
+        "range_m": (max(0.5, min(near_m - grow_m, far_m - length_m)), far_m),
+        "azimuth_deg": float(np.clip(np.degrees(np.quantile(np.arctan2(abs(x_m), y_m), 0.9)), 10, 60)),
+        "route": "straight",
+        "facing_deg": 30,
+    }
 
 
 def _measures(samples: dict[str, Values]) -> dict[str, float]:

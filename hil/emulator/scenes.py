@@ -23,6 +23,13 @@ from simradar.synth.simulation import cubes
 STRANGER, TAKE = "s9001", 9000
 TAKE_S = 300.0
 REFLECTOR_DBSM = 5.0
+# As the guide asks: towards the radar and away again, or facing it from 2 m.
+AS_ASKED = {
+    "route": "straight",
+    "azimuth_deg": 10,
+    "spot_m": ((-0.4, 1.6), (0.4, 1.6), (0.4, 2.4), (-0.4, 2.4)),
+    "facing_deg": 30,
+}
 
 
 class Frame(NamedTuple):
@@ -39,7 +46,7 @@ class Simulated:
     """A person who does what the host asks, unless `activity` fixes what they do."""
 
     def __init__(self, activity: str | None = None, recipe: Recipe | None = None) -> None:
-        self.recipe = recipe or Recipe()
+        self.recipe = recipe or Recipe.checked({"placement": AS_ASKED})
         self.activity = activity and self.recipe.changed(activities=[activity]).activities[0]
         next(self.frames(Radar.load("iwr1443"), None))  # load the kernels before anyone waits for a frame
 

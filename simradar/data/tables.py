@@ -41,10 +41,10 @@ class Table:
         if self.separator == "," and lines[0].count(",") == len(self.header) - 1:
             with suppress(ValueError, UserWarning), warnings.catch_warnings(action="error"):
                 return np.loadtxt(lines, delimiter=",", ndmin=2)[:, columns]
-        rows = []
+        rows, marks = [], dict[str, str]()
         for number, line in enumerate(lines, first_line):
             cells = _cells(line, self.separator)
-            if not any(cells) or cells == self.header or cells[0].startswith("#"):
+            if not any(cells) or cells == self.header or cells[0].startswith(("# ", "```")):
                 continue
             if any(cells[len(self.header) :]):
                 raise InputError(
@@ -53,6 +53,12 @@ class Table:
                 )
             cells += [""] * (len(self.header) - len(cells))
             rows.append([self._number(cells[column], number, column) for column in columns])
+            marks |= {mark: cells[column] for column in columns for mark in ".," if mark in cells[column]}
+            if len(marks) > 1:
+                raise InputError(
+                    f"line {number}: numbers such as {marks['.']} and {marks[',']} leave the decimal mark in "
+                    "doubt. Save the table without thousands separators"
+                )
         return np.array(rows, np.float64).reshape(-1, len(columns))
 
     def _number(self, cell: str, line: int, column: int) -> float:

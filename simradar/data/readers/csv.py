@@ -44,16 +44,18 @@ def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
     )
     roles = _checked_roles(table, options, note)
     radar = options.given_radar()
-    rate_hz = options.frame_rate_hz or (radar and radar.frame_rate_hz)
+    rate_hz = options.frame_rate_hz or (radar.frame_rate_hz if radar else None)
     if rate_hz and "frame" in roles:
         roles.pop("time", None)
     rows = table.numbers([found[0][0] for found in roles.values()])
     rows = rows[~np.isnan(rows).all(axis=1)]
     columns = {role: rows[:, index] * (found[0][1] or 1) for index, (role, found) in enumerate(roles.items())}
     points = np.stack([columns.get(role, np.zeros(len(rows))) for role in POINT_ROLES], axis=1)
-    valid = (np.abs(points) < 1e9).all(axis=1)
+    valid = np.abs(points).max(axis=1) < 1e9
     if not valid.any():
-        raise InputError("the table holds no complete points")
+        empty = [role for role, values in columns.items() if len(rows) and np.isnan(values).all()]
+        cause = f"its {empty[0]} column is empty" if empty else "it has no complete row"
+        raise InputError(f"the table holds no points: {cause}")
     # A row with a frame number and no position is how many scripts write an empty frame.
     if dropped := int((~valid & ~np.isnan(points[:, :2]).all(axis=1)).sum()):
         note(f"dropped {dropped} points with missing values")
@@ -171,11 +173,12 @@ def _to_db(
     kind: str | None = options.intensity
     if kind is None:
         too_high = values.max() > MAX_DB and not name.endswith("db")
+        is_linear = re.fullmatch(NAMES["intensity"][2], name)
         if name.startswith("snr"):
             kind = "snr_tenths" if too_high else "snr_db"
         else:
-            kind = "peak" if too_high or re.fullmatch(NAMES["intensity"][2], name) else "peak_db"
-        if too_high:
+            kind = "peak" if too_high or is_linear else "peak_db"
+        if too_high and not is_linear:
             note(f"values up to {values.max():g} cannot be dB, so they are read as --intensity {kind}")
     if kind == "peak":
         values[:] = peak_db(values)

@@ -31,7 +31,7 @@ def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
             columns = np.roll(columns[:, ::-1], 1, axis=1)  # zero stays in its bin
         yield Recording(
             frame_rate_hz=radar.frame_rate_hz,
-            time_s=(done + np.arange(len(columns))) * radar.frame.period_s,
+            time_s=np.arange(done, done + len(columns)) / radar.frame_rate_hz,
             spectrogram=columns,
             velocity_mps=radar.velocity_axis_mps,
             adc=_counts(frames, radar) if options.raw else None,

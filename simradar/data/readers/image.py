@@ -69,7 +69,7 @@ def picture_db(path: Path, options: ImportOptions) -> NDArray[np.float32]:
         )
     level_of = np.zeros(1 << 24, np.uint8)
     level_of[colours] = level
-    return (level_of[pixels] / np.float32(255) - 1) * np.float32(options.range_db or DEFAULT_RANGE_DB)
+    return np.linspace(-(options.range_db or DEFAULT_RANGE_DB), 0, 256, dtype=np.float32)[level_of[pixels]]
 
 
 def _pixels(path: Path) -> NDArray[np.uint32]:

@@ -34,7 +34,7 @@ def radhar_radar() -> Radar:
     return Radar.load("iwr1443").changed(
         name="radhar",
         frame={"period_s": 1 / 30},
-        detection={"clutter_removal": False},
+        detection={"clutter_removal": False, "threshold_db": 20.0},
         mount={"height_m": 1.3},
     )
 
@@ -139,7 +139,9 @@ def _number(text: NDArray[np.uint8], at: int) -> tuple[float, int]:
             mantissa, digits, decimals = 10 * mantissa + digit, digits + 1, decimals + (decimals >= 0)
         at += 1
     value = sign * mantissa / _POWERS_OF_TEN[max(decimals, 0)]
-    if at + 3 < size and text[at] == 101:  # Python writes e-05 or e+16
-        exponent = 10 * (np.int64(text[at + 2]) - 48) + np.int64(text[at + 3]) - 48
-        value, at = value * 10.0 ** (-exponent if text[at + 1] == 45 else exponent), at + 4
+    if at + 1 < size and text[at] == 101:  # Python always signs the exponent: e-05, e+16
+        sign, at = -1.0 if text[at + 1] == 45 else 1.0, at + 2
+        while at < size and 48 <= text[at] <= 57 and exponent < 1000:
+            exponent, at = 10 * exponent + np.int64(text[at]) - 48, at + 1
+        value *= 10.0 ** (sign * exponent)
     return (value if digits and (at == size or text[at] <= 32) else np.nan), at

@@ -1,0 +1,93 @@
+import errno
+import json
+
+import pytest
+
+from simradar import InputError, find_recordings, import_recordings, load_recording
+from simradar.data import store
+from simradar.files import exclusive
+from tests.data.outside_files import radhar_text, write
+
+
+@pytest.fixture
+def source(tmp_path):
+    for index, name in enumerate(["Train/walk/a.txt", "Test/walk/a.txt", "Train/jump/b.TXT"]):
+        write(tmp_path / "source" / name, radhar_text([(0, 1 + index // 2, 0, 0, 0, 10)]))
+    for stray in ("README.txt", "Train/._a.txt", "__MACOSX/a.txt", "Train/walk/photo.png"):
+        write(tmp_path / "source" / stray, "not data")
+    return tmp_path / "source"
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.name != ".lock"}
+
+
+def test_a_folder_is_mirrored_and_never_changed(cli, source, tmp_path):
+    before = contents(source)
+    code, out, _ = cli("import", "radhar", "source\\Train", "--subject", "a/<b>", "--height", 2)
+    assert code == 0 and "Next: simradar show data/real" in out
+    recordings = [load_recording(path) for path in find_recordings("data/real")]
+    assert [(r.path.parent.name, r.subject, r.source, r.radar.mount.height_m) for r in recordings] == [
+        (folder, "a/<b>", "real", 2) for folder in ("jump", "walk")
+    ]
+    assert contents(source) == before
+
+
+def test_a_bad_file_is_named_and_the_rest_are_imported(cli, source):
+    write(source / "Train/walk/broken.txt", "x" * 1000)
+    code, out, error = cli("import", "radhar", source, "--json")
+    assert code == 2 and "broken.txt" in error and "README" not in error
+    assert len(json.loads(out)["recordings"]) == len(find_recordings("data/real")) == 3
+
+
+def test_a_full_disk_leaves_no_half_file_and_the_same_call_finishes(source, tmp_path, monkeypatch):
+    out, describe = tmp_path / "out", store._describe
+
+    def fill_up(file, recording):
+        if recording.activity == "jump":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        describe(file, recording)
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(store, "_describe", fill_up)
+        import_recordings("radhar", source, out)
+    first = contents(out)
+    killed = write(out / "Train/jump/.0123.partial", "half")
+    imported = import_recordings("radhar", source, out)
+    assert (len(first), imported.already_there, len(imported.recordings)) == (1, 1, 3)
+    assert first.items() <= contents(out).items() and not killed.exists()
+
+
+def test_different_work_is_never_overwritten_and_nothing_is_doubled(source, tmp_path):
+    out, file = tmp_path / "out", source / "Train/walk/a.txt"
+    import_recordings("radhar", source, out)
+    before = contents(out)
+    assert import_recordings("radhar", file, out).already_there == 1
+    with pytest.raises(InputError, match="other settings"):
+        import_recordings("radhar", file, out, activity="jog")
+    assert contents(out) == before
+    import_recordings("radhar", write(file, radhar_text([(0, 5, 0, 0, 0, 10)])), out)
+    assert before.items() < contents(out).items()
+
+
+def test_a_second_run_into_one_folder_is_refused(source, tmp_path):
+    with exclusive(tmp_path / "out"), pytest.raises(InputError, match="another run"):
+        import_recordings("radhar", source, tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["radar", "source"], "Did you mean 'radhar'"),
+        (["radhar", "nowhere"], "no such file"),
+        (["uart", "source"], "holds no uart files"),
+        (["radhar", "source", "--raw"], "it is for idrad, dca1000"),
+        (["csv", "source", "--unit", "feet"], "'m', 'cm' or 'mm'"),
+        (["dca1000", "source/README.txt"], "--radar"),
+        (["idrad", "source/README.txt"], "HDF5"),
+        (["ci4r", "source"], "photo.png: not a picture"),
+    ],
+)
+def test_bad_input_exits_2_with_the_cause(cli, source, arguments, message):
+    code, _, error = cli("import", *arguments)
+    assert code == 2 and message in error

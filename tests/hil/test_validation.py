@@ -1,0 +1,113 @@
+import io
+import itertools
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rich.console import Console
+
+import hil
+from hil import models, screen
+from hil.emulator.scenes import AS_ASKED, Replay
+from hil.link import check_velocity_step
+from hil.model_check import check_model
+from hil.simulator_check import check_simulator
+from simradar import InputError, Model, Recipe, find_recordings, load_recording, save_recording, simulate
+from simradar.data.people import people_in
+
+
+@pytest.fixture(autouse=True)
+def brief(monkeypatch):
+    monkeypatch.setattr("hil.simulator_check.SUBJECTS", 2)
+    monkeypatch.setattr("hil.simulator_check.SECONDS", 4)
+    monkeypatch.setattr("hil.validation.EMPTY_S", 1)
+    monkeypatch.setattr("hil.model_check.TIMED_PREDICTIONS", 1)
+
+
+@pytest.fixture(scope="module")
+def walk():
+    return replace(simulate("iwr1443", "walk", 50, seconds=6, placement=AS_ASKED), person_activity=None)
+
+
+def failures(findings):
+    return [finding.name for finding in findings if finding.passed is False]
+
+
+def test_a_person_who_does_as_asked_passes(emulator, hil_cli, trained):
+    shutil.copytree(trained, "runs/<b>mine")
+    device = emulator(hil.Simulated(), speed=2).device
+    code, out, error = hil_cli("validate", "--device", device, "--seconds", 4, "--out", "v")
+    assert code == 0, out
+    assert "Using runs/<b>mine" in error
+    results, page = json.loads(Path("v/results.json").read_text()), Path("v/report.html").read_text()
+    assert results["checks"] == {"link": True, "models": True, "simulator": True} and results["emulated"]
+    assert "not a physical board" in page and "<b>mine" not in page
+    saved = {(r.activity, r.source) for r in map(load_recording, find_recordings("v/recordings"))}
+    assert saved == {(activity, "emulated") for activity in ("empty", "squat", "walk")}
+
+
+def test_an_empty_room_fails_and_earlier_results_are_kept(emulator, trained):
+    Path("v").mkdir()
+    Path("v/results.json").write_text('{"checks": {}}')
+    with hil.Board(emulator(hil.Simulated("empty"), speed=2).device) as board:
+        result = hil.validate(board, models=[trained], seconds=2, out="v")
+        assert result.checks == {"link": True, "models": False, "simulator": False}
+        assert Path("v/results-1.json").read_text() == '{"checks": {}}'
+        with pytest.raises(InputError, match="not a validation's"):
+            hil.validate(board, models=[trained], out=trained)
+
+
+def test_a_board_that_fails_midway_still_gets_its_report(emulator, hil_cli, trained):
+    device = emulator(unplug_after=50).device
+    code, out, _ = hil_cli("validate", "--device", device, "--model", trained, "--out", "v", "--json")
+    assert code == 1 and not any(json.loads(out)["checks"].values())
+    assert "unplugged" in Path("v/report.html").read_text() and find_recordings("v")
+
+
+def test_a_wrong_activity_and_a_model_with_one_answer_fail(iwr1443, trained, walk, monkeypatch):
+    def check(model, activity):
+        return failures(
+            check_model(
+                model, iwr1443, [save_recording("a.h5", replace(walk, activity=activity))], []
+            ).findings
+        )
+
+    model = Model.load(trained)
+    assert check(model, "walk") == []
+    assert "balanced accuracy" in check(model, "squat")
+    monkeypatch.setattr(Model, "probabilities", lambda _, places: np.tile([0.0, 1.0], (len(places), 1)))
+    assert check(model, "walk") == ["other activities"]
+
+
+def test_a_wrong_velocity_step_or_level_is_noticed(iwr1443, walk):
+    (right,) = people_in([walk])
+    assert check_velocity_step(iwr1443, [right.person]).passed
+    doubled = replace(right.person, points=right.person.points * [1, 1, 1, 2, 1])
+    assert check_velocity_step(iwr1443, [doubled]).passed is False
+    louder = list(people_in([replace(walk, points=(walk.points + [0, 0, 0, 0, 15]).astype("f4"))]))  # noqa: RUF005
+    assert failures(check_simulator(iwr1443, louder, [])[0]) == ["walk, intensity (dB)"]
+
+
+def test_with_no_model_one_is_trained_once(iwr1443, trained, monkeypatch):
+    calls = []
+    monkeypatch.setattr(
+        models, "generate", lambda recipe, out, progress: calls.append(out.mkdir(parents=True))
+    )
+    monkeypatch.setattr(models, "train", lambda *_, out, stages: shutil.copytree(trained, out))
+    assert list(models.choose_models(iwr1443)) == list(models.choose_models(iwr1443)) and len(calls) == 1
+    models.choose_models(iwr1443.mounted(height_m=2))
+    assert len(calls) == 2
+
+
+def test_live_follows_two_people(emulator, iwr1443, trained):
+    scene = Replay(save_recording("a.h5", simulate("iwr1443", "walk", seconds=6, recipe=Recipe(people=2))))
+    watcher = hil.Watcher(iwr1443, {"run": Model.load(trained)})
+    with hil.Board(emulator(scene, speed=3, cut_share=0.05).device) as board:
+        views = list(itertools.takewhile(lambda view: view.frame < 115, watcher.views(board.start())))
+    for is_terminal in (True, False):
+        console = Console(file=io.StringIO(), force_terminal=is_terminal, width=120)
+        screen.show(views[-1:], iwr1443, "[bold]source", console)
+        assert console.file.getvalue().count("walk (") >= 2 and "[bold]source" in console.file.getvalue()
