@@ -145,7 +145,7 @@ def _carry_trunk(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.n
     under_way = np.tanh(3 * effort)
 
     def shared(samples: Sequence[float]) -> np.ndarray:
-        return rounded(samples, phase, 4).mean(axis=0) * (1 + 0.1 * wander(time_s, rng, 0.7))
+        return rounded(samples, phase, 4).mean(axis=0) * (1 + 0.18 * wander(time_s, rng, 0.7))
 
     def alternating(samples: Sequence[float]) -> np.ndarray:
         curve = (OUTWARD * rounded(samples, phase, 3)).mean(axis=0)
@@ -156,7 +156,7 @@ def _carry_trunk(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.n
     sway_m *= 1.3 - 0.3 * np.minimum(effort, 2)
     bob_m = style.factor("bob", 0.18, 0.08) * under_way * shared(cycle.bob_cm) / 100
     # Nobody is ever quite still.
-    surge_m += 0.003 * wander(time_s, rng, 1.2)
+    surge_m += 0.003 * wander(time_s, rng, 1.2) + 0.008 * under_way * wander(time_s, rng, 0.4)
     sway_m += 0.002 * wander(time_s, rng, 1.5)
     offset = (surge_m + 1j * sway_m) * np.exp(1j * path.heading_rad)
     pose.pelvis_m[:2] = path.position_m + np.array([offset.real, offset.imag])

@@ -7,6 +7,7 @@ import numpy as np
 
 from kinematics import skeleton
 from kinematics.curves import RATE_HZ, spline
+from kinematics.errors import KinematicsError
 from kinematics.subject import Subject
 
 MARGIN_S = 0.3  # a motion runs this long before 0 and after its end
@@ -42,6 +43,8 @@ class Motion:
     def joints_m(self, time_s: np.ndarray) -> np.ndarray:
         """(t, joint, 3) in the room frame, with continuous velocity and acceleration."""
         position = (np.atleast_1d(np.asarray(time_s, dtype=np.float64)) + MARGIN_S) * RATE_HZ
+        if np.isnan(position).any():
+            raise KinematicsError("times must be numbers, not NaN")
         return self.solve(self.subject, spline(self.knots, position))
 
     def activity_at(self, time_s: np.ndarray) -> np.ndarray:

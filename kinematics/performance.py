@@ -196,6 +196,8 @@ def _animate(script: _Script, path: Path, seconds: float) -> Motion:
             pose.sink_to_reach_feet()
             settled = np.searchsorted(time_s, start_s + _BLEND_S)
             pose.move_to(path.position_m[:, settled], path.heading_rad[settled])
+        if not np.isfinite(pose.channels).all():
+            raise KinematicsError(f"kinematics/activities/{name}.py gave a pose that is not finite")
         if start_s == -math.inf:
             blended.channels[:, span] = pose.channels
         else:

@@ -12,9 +12,9 @@ from kinematics.subject import Style
 def _punches(style: Style, time_s: np.ndarray) -> np.ndarray:
     """How far each arm is out, (2, t), from 0 in guard to about 1."""
     rng = style.rng
-    gap_s = style.uniform("punch gap", 0.3, 0.85)
-    out_s = min(style.uniform("punch duration", 0.16, 0.38), 0.7 * gap_s)
-    burstiness = max(0.0, style.uniform("punch bursts", -0.7, 1.0))
+    gap_s = 0.28 + 0.55 * style.uniform("punch gap", 0.0, 1.0) ** 2
+    out_s = min(style.uniform("punch duration", 0.18, 0.45), 0.8 * gap_s)
+    burstiness = max(0.0, style.uniform("punch bursts", -1.5, 1.0))
     reach = np.zeros((2, len(time_s)))
     start_s, side = time_s[0], int(rng.integers(2))
     while start_s < time_s[-1]:
@@ -32,7 +32,7 @@ def _punches(style: Style, time_s: np.ndarray) -> np.ndarray:
             start_s += max(0.0, this_out_s + back_s - gap_s)
         else:
             side = 1 - side
-    return reach
+    return reach.clip(0)  # rounding can leave it just below
 
 
 def animate(style: Style, time_s: np.ndarray) -> Pose:
@@ -45,16 +45,17 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     pose.ankle_m[:, 1] = OUTWARD * style.uniform("boxing width", 0.12, 0.22)
     pose.pelvis_yaw -= 1.5 * stagger_m
 
-    liveliness = style.uniform("boxing footwork", 0.1, 1.0) ** 2
+    liveliness = style.uniform("boxing footwork", 0.2, 1.1) ** 2
     pose.pelvis_m[0] += 0.05 * liveliness * wander(time_s, rng, 0.3) + 0.02 * reach.sum(axis=0)
     pose.pelvis_m[1] += 0.035 * liveliness * wander(time_s, rng, 0.4)
     pose.pelvis_m[2] -= 0.015 + liveliness * (0.06 + 0.015 * wander(time_s, rng, 0.2))
     pose.side_lean += 0.06 * liveliness * wander(time_s, rng, 0.4)
     pose.lean += style.uniform("boxing lean", 0.0, 0.1) * (1 + reach.sum(axis=0))
 
-    turn = style.uniform("punch turn", 0.1, 0.6) * (reach[1] - reach[0])
+    turn = style.uniform("punch turn", 0.15, 0.75) * (reach[1] - reach[0])
     pose.chest_yaw += turn - stagger_m
     pose.pelvis_yaw += 0.4 * turn
+    pose.side_lean += style.uniform("punch rock", -0.05, 0.25) * turn
     guard = np.radians(style.uniform("guard height", 0, 40))
     target = np.radians(style.uniform("punch height", 68, 95)) + pose.lean
     pose.arm_forward += guard + (target - guard) * reach

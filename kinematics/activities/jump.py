@@ -31,9 +31,9 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     pose.ankle_m[:, :2] += drift_m
     pose.pelvis_m[:2] += smooth(drift_m, 0.2)
 
-    swing = style.uniform("jump arm swing", 0.0, 1.0) ** 2 * min(usual_period_s, 0.9)
+    swing = max(0.0, style.uniform("jump arm swing", -0.2, 1.0)) ** 2 * min(usual_period_s, 0.9)
     raised = np.cos(2 * np.pi * (phase - 0.4 * flight_s / period_s))
-    pose.arm_forward += (0.05 + 0.8 * swing) * (raised + 0.3)
+    pose.arm_forward += (0.03 + 0.8 * swing) * (raised + 0.3)
     pose.elbow += np.radians(style.uniform("jump elbow", 0, 85)) + 0.3 * swing * (1 + raised)
     pose.arm_outward += style.uniform("jump arm spread", 0.0, 0.15)
     return pose

@@ -14,6 +14,7 @@ _ARM_STYLES = (
     ((80, 0, 10), (90, 0, 10)),  # held out
     ((25, 40, 115), (45, 40, 110)),  # clasped before the chest
     ((0, 0, 15), (15, 10, 35)),  # hanging
+    ((-5, 40, 50), (-10, 40, 75)),  # on the thighs
 )
 
 
@@ -41,7 +42,7 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     pose.nod -= 0.5 * lean
     pose.lift_heels(max(0.0, 0.4 - sitting_back) * 6 * drop)
 
-    top, bottom = np.radians(_ARM_STYLES[int(style.uniform("squat arms", 0, 3.999))])[..., None]
+    top, bottom = np.radians(_ARM_STYLES[int(style.uniform("squat arms", 0, 4.999))])[..., None]
     forward, twist, elbow = top + (bottom - top) * down
     pose.arm_forward += forward + lean
     pose.arm_twist += twist
