@@ -51,7 +51,7 @@ def exclusive(folder: Path) -> Iterator[None]:
 def safe_name(text: str) -> str:
     """A file name for a user's label. Labels that had to be changed get a hash, so they stay distinct."""
     name = re.sub(r"[^\w.-]+", "_", text).strip("._-")[:60]
-    if name == text and not re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name):
+    if name and name == text and not re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name):
         return name
     return f"{hashlib.sha256(text.encode()).hexdigest()[:6]}_{name}".rstrip("_")
 

@@ -19,7 +19,7 @@ def leg_gains(points_m: NDArray[np.float64], tables: NDArray[np.float32]) -> NDA
         gain = inverse = 1 / max(np.sqrt(x * x + y * y + z * z), NEAREST_M)
         for axis, side in ((0, x), (1, z)):
             place = (side * inverse + 1) * (PATTERN_STEPS / 2)
-            step = np.uint32(max(place, 0.0))
+            step = min(np.uint32(max(place, 0.0)), np.uint32(PATTERN_STEPS))
             gain *= tables[axis, step] + (place - step) * (tables[axis, step + 1] - tables[axis, step])
         gains[index] = gain * min(1.0, max(BEHIND, 1 + 10 * y * inverse))
     return gains

@@ -7,7 +7,7 @@ from kinematics import ACTIVITIES
 from simradar.errors import InputError
 from simradar.learn.excerpts import Data, Task, catalogue, classes_of
 from simradar.learn.training import Stages, default_network, default_task, labelled, quietly
-from simradar.studies.calibration.fit import calibrate
+from simradar.studies.calibration.fit import MAX_RECORDINGS, calibrate
 from simradar.synth.generation import generate
 from simradar.synth.recipe import Recipe
 
@@ -16,7 +16,12 @@ TAKES, SECONDS = {"activity": 1, "identity": 3}, {"activity": 6.0, "identity": 8
 
 
 def simulate_like(
-    real: Data, out: str | Path, task: Task | None = None, seed: int = 0, stages: Stages = quietly
+    real: Data,
+    out: str | Path,
+    task: Task | None = None,
+    seed: int = 0,
+    stages: Stages = quietly,
+    subjects: int | None = None,
 ) -> list[Path]:
     """Many people doing those of the real activities that can be simulated, in front of the same radar.
 
@@ -38,8 +43,9 @@ def simulate_like(
         activities = activities or ["walk"]
         if "points" in first.products:
             with stages("Calibrating") as progress:
-                files = [excerpt.name for excerpt in excerpts if not excerpt.empty]
-                recipe = calibrate(files, activities=activities, progress=progress or (lambda *_: None))
+                spaced = [e for e in excerpts if not e.empty][:: len(excerpts) // MAX_RECORDINGS + 1]
+                recordings = [excerpt.load() for excerpt in spaced]
+                recipe = calibrate(recordings, activities=activities, progress=progress or (lambda *_: None))
         elif first.radar:
             recipe = Recipe.checked({"radars": [first.radar.changed(product="spectrogram")]})
         else:
@@ -49,4 +55,4 @@ def simulate_like(
         sizes = {"subjects": SUBJECTS[task], "recordings": TAKES[task], "seconds": SECONDS[task]}
         recipe.changed(activities=activities, seed=seed, **sizes).save(saved)
     with stages("Simulating") as progress:
-        return generate(saved, out=out, progress=progress)
+        return generate(saved, out=out, subjects=subjects or SUBJECTS[task], progress=progress)

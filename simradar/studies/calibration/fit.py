@@ -8,6 +8,7 @@ import numpy as np
 
 from kinematics import ACTIVITIES
 from simradar.data.people import people_in
+from simradar.data.recording import Recording
 from simradar.data.store import Paths, find_recordings, load_recording, read_header
 from simradar.errors import InputError
 from simradar.radar import Radar
@@ -24,7 +25,7 @@ SPREAD = {"height_m": (-0.1, 0.1), "tilt_deg": (-3.0, 3.0), "threshold_db": (-1.
 
 
 def calibrate(
-    real: Paths,
+    real: Paths | Sequence[Recording],
     radar: Radar | str | Path | None = None,
     *,
     activities: Sequence[str] = (),
@@ -39,21 +40,7 @@ def calibrate(
     `activities` says what people may be doing in them. Each of the `rounds` simulates `clips` short clips.
     """
     recipe = Recipe.checked({"activities": activities})
-    paths = find_recordings(real)
-    paths = paths[:: -(-len(paths) // MAX_RECORDINGS)]
-    headers = [read_header(path) for path in paths]
-    if without := [header.path for header in headers if "points" not in header.arrays]:
-        raise InputError(
-            f"{without[0]}: holds no points, and calibrate fits point clouds. Name a folder of those."
-        )
-    kinds = {(h.radar.name if h.radar else "unknown", round(h.frame_rate_hz)) for h in headers}
-    if len(kinds) > 1:
-        listed = ", ".join(f"{name} at {rate} frames/s" for name, rate in sorted(kinds))
-        raise InputError(f"these recordings come from several radars ({listed}). Calibrate one at a time.")
-    recordings = [
-        load_recording(h.path, frames=slice(start := max(0, h.frames - MAX_FRAMES) // 2, start + MAX_FRAMES))
-        for h in headers
-    ]
+    recordings = _sample(real)
     people = list(people_in(recordings))
     tracks = [p.person for p in people if p.person is not None]
     if not tracks:
@@ -91,4 +78,28 @@ def calibrate(
     )
     as_snr = recordings[0].intensity == "snr_db"
     fitted = fit_levels(recipe, groups, as_snr, clips, rounds, jobs or joblib.cpu_count(), progress)
-    return fitted.changed(variation=SPREAD)
+    pace = fitted.placement.pace[0]
+    return fitted.changed(variation=SPREAD, placement={"pace": (max(0.3, 0.7 * pace), max(1.0, 1.1 * pace))})
+
+
+def _sample(real: Paths | Sequence[Recording]) -> list[Recording]:
+    """The middles of evenly spaced recordings, all point clouds from one radar."""
+    given = [real] if isinstance(real, str | Path) else list(real)
+    found = [
+        one for item in given for one in ([item] if isinstance(item, Recording) else find_recordings(item))
+    ]
+    recordings = []
+    for source in found[:: -(-len(found) // MAX_RECORDINGS) or 1]:
+        frames = source.frames if isinstance(source, Recording) else read_header(source).frames
+        start = max(0, frames - MAX_FRAMES) // 2
+        if isinstance(source, Recording):
+            recordings.append(source.cut(start, start + MAX_FRAMES))
+        else:
+            recordings.append(load_recording(source, frames=slice(start, start + MAX_FRAMES)))
+        if recordings[-1].points is None:
+            raise InputError(f"{recordings[-1].path}: holds no points, and calibrate fits point clouds.")
+    kinds = {(r.radar.name if r.radar else "unknown", round(r.frame_rate_hz)) for r in recordings}
+    if len(kinds) > 1:
+        listed = ", ".join(f"{name} at {rate} frames/s" for name, rate in sorted(kinds))
+        raise InputError(f"these recordings come from several radars ({listed}). Calibrate one at a time.")
+    return recordings

@@ -1,0 +1,175 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import time
+
+import h5py
+import numpy as np
+import pytest
+
+import simradar
+from simradar import InputError, Recipe, generate, load_recording
+from simradar.files import exclusive
+from simradar.synth import generation
+
+SMALL = {"subjects": 1, "recordings": 1, "seconds": 0.5, "activities": ["walk"], "radars": ["iwr1443"]}
+
+
+def same(first, second):
+    a, b = load_recording(first), load_recording(second)
+    return (
+        a.recipe == b.recipe and np.array_equal(a.points, b.points) and np.array_equal(a.joints_m, b.joints_m)
+    )
+
+
+def test_the_command_writes_both_presets_and_a_preview(cli, tmp_path):
+    code, out, _ = cli("generate", "--subjects", 1, "--recordings", 1, "--seconds", 2, "--raw", "--json")
+    made = json.loads(out)
+    assert code == 0 and made["recordings"] == 5 and made["activities"] == ["jog", "limp", "squat", "walk"]
+    page = (tmp_path / made["preview"]).read_text(encoding="utf-8")
+    assert page.count("<canvas") == 5 and "//" not in re.sub(r"(?s)<script>.*|base64,[^\"]*", "", page)
+    with h5py.File(tmp_path / "data/synthetic/iwr1443/s001_walk_take001.h5") as file:
+        assert (file.attrs["format_version"], file.attrs["source"], file.attrs["subject"]) == (
+            1,
+            "synthetic",
+            "s001",
+        )
+        assert file["adc"].shape == (40, 16, 3, 4, 240, 2) and file["adc"].dtype == np.int16
+        assert file["point_counts"][:].sum() == len(file["points"]) == len(file["point_owner"])
+        assert {"pelvis", "head", "left_ankle", "right_ankle"} <= set(file["joints_m"].attrs["names"])
+    with h5py.File(tmp_path / "data/synthetic/idrad/s001_walk_take001.h5") as file:
+        assert file["spectrogram"].shape == (30, 256) and file["spectrogram"].attrs["scale"] == "db_sum"
+        assert file["adc"].shape == (30, 256, 1, 1, 256, 1)
+
+
+def test_points_and_spectrograms_follow_the_walker(iwr1443, idrad):
+    walks = [simradar.simulate(iwr1443, subject=subject, seconds=6) for subject in range(3)]
+    assert min(walk.point_counts.mean() for walk in walks) >= 5
+    for walk in walks:
+        miss_m = np.linalg.norm(walk.points[:, :2] - walk.joints_m[walk.point_frames, 0, 0, :2], axis=1)
+        assert np.median(miss_m) < 0.3
+    walk = simradar.simulate(idrad, seconds=8)
+    range_rate = np.gradient(np.linalg.norm(walk.joints_m[:, 0, 0], axis=1), walk.time_s)
+    moving = abs(walk.velocity_mps) > 0.1
+    assert (
+        np.median(abs(walk.velocity_mps[moving][walk.spectrogram[:, moving].argmax(axis=1)] - range_rate))
+        < 0.25
+    )
+
+
+def test_chirps_can_be_rendered_again_from_the_file(tmp_path):
+    (path,) = generate(out=tmp_path, raw=True, seed=3, variation={"threshold_db": (1, 5)}, **SMALL)
+    stored = load_recording(path, adc=True)
+    assert np.array_equal(list(simradar.render_again(path)), stored.adc)
+    assert np.array_equal(simradar.point_cloud(stored.radar, stored.adc[4]), stored.frame_points(4))
+
+
+def test_more_subjects_and_more_workers_change_nothing(tmp_path, monkeypatch):
+    monkeypatch.setattr(generation, "FRAMES_PER_WORKER", 1)
+    (alone,) = generate(out=tmp_path / "a", jobs=1, **SMALL)
+    first, second = generate(out=tmp_path / "b", jobs=2, **SMALL | {"subjects": 2})
+    assert same(alone, first) and not same(first, second)
+
+
+def test_a_rerun_finishes_what_is_missing_and_mixes_nothing(tmp_path):
+    (first,) = generate(out=tmp_path, **SMALL)
+    written = first.stat().st_mtime_ns
+    assert len(generate(out=tmp_path, **SMALL | {"activities": ["walk", "jog"], "recordings": 2})) == 4
+    for change, cause in [
+        ({"seconds": 1}, "seconds"),
+        ({"seed": 1, "radars": ["idrad"]}, "seed"),
+        ({"raw": True}, "raw"),
+    ]:
+        with pytest.raises(InputError, match=rf"other settings \({cause}\)"):
+            generate(out=tmp_path, **SMALL | change)
+    with exclusive(tmp_path), pytest.raises(InputError, match="another run"):
+        generate(out=tmp_path, **SMALL)
+    assert first.stat().st_mtime_ns == written and len(simradar.find_recordings(tmp_path)) == 4
+
+
+@pytest.mark.parametrize(
+    ("recipe", "flags", "cause"),
+    [
+        ("", ["--subjects", 0], "subjects"),
+        ("", ["--activities", "wlak"], "Did you mean 'walk'"),
+        ("", ["--radar", "iwr1433"], "Did you mean 'iwr1443'"),
+        ("", ["--seconds", 0.01], "less than one frame"),
+        ("", ["--height", -1], "height_m"),
+        ("", ["--motion", "none.bvh"], "no such motion"),
+        ("subjcts = 2", [], "Did you mean 'subjects'"),
+        ("subjects = ", [], "not valid TOML"),
+        ("[placement]\nrange_m = [1, 30]", [], "reaches 9.4 m"),
+        ("[placement]\narea_m = [[0, 1], [1, 2], [0, 2], [1, 1]]", [], "convex"),
+        ('[[room.furniture]]\nfile = "none.obj"', [], "no such mesh"),
+    ],
+)
+def test_impossible_settings_stop_before_any_work(cli, tmp_path, recipe, flags, cause):
+    (tmp_path / "recipe.toml").write_text(recipe)
+    code, out, error = cli("generate", "recipe.toml", *flags)
+    assert (code, out) == (2, "") and cause in error
+    assert not (tmp_path / "data").exists()
+
+
+def test_raw_chirps_that_cannot_fit_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(0, 0, 10**6))
+    with pytest.raises(InputError, match="leave out --raw"):
+        generate(out=tmp_path, raw=True, **SMALL)
+
+
+def test_a_recipe_survives_saving(tmp_path):
+    recipe = Recipe().changed(radars=["idrad"], room={"preset": "corridor"}, variation={"signal_db": 3})
+    recipe.save(tmp_path / "recipe.toml")
+    assert Recipe.load(tmp_path / "recipe.toml") == recipe
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a file size limit")
+def test_after_a_full_disk_and_a_kill_the_same_command_finishes(tmp_path):
+    settings = SMALL | {"recordings": 6, "seconds": 4}
+    job = f"import simradar; simradar.generate(out={str(tmp_path / 'hurt')!r}, jobs=1, **{settings})"
+    whole = generate(out=tmp_path / "whole", jobs=1, **settings)
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000)); "
+    full = subprocess.run([sys.executable, "-c", limit + job], capture_output=True, text=True)
+    assert full.returncode == 1 and "File too large" in full.stderr
+    assert not list((tmp_path / "hurt/iwr1443").iterdir())
+    with subprocess.Popen([sys.executable, "-c", job]) as process:
+        while process.poll() is None and not list(tmp_path.glob("hurt/*/*.h5")):
+            time.sleep(0.01)
+        process.kill()
+    assert all(map(same, whole, generate(out=tmp_path / "hurt", **settings)))
+    assert len(list((tmp_path / "hurt/iwr1443").iterdir())) == 6
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_result(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    settings = SMALL | {"recordings": 8, "seconds": 2}
+    local = generate(out=tmp_path / "local", **settings)
+    with (
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        victim, _ = client.run(os.getpid).values()
+
+        def kill_midway(done, total):
+            if done == 2:
+                os.kill(victim, 9)
+
+        remote = generate(
+            out=tmp_path / "remote", scheduler=cluster.scheduler_address, progress=kill_midway, **settings
+        )
+        assert victim not in client.run(os.getpid).values()
+        client.run(setattr, os, "access", lambda *_: False)
+        with pytest.raises(InputError, match="cannot write"):
+            generate(out=tmp_path / "cut_off", scheduler=cluster.scheduler_address, **settings)
+    assert all(map(same, local, remote))
+
+
+def test_every_real_cfg_shows_a_walker(real_data):
+    for file in (real_data / "ti/cfg").glob("*.cfg"):
+        if "other_firmware" not in file.name:
+            walk = simradar.simulate(file, seconds=2, placement={"range_m": (1, 2.2)})
+            assert (walk.point_owner == 0).any(), file.name
