@@ -16,6 +16,7 @@ from simradar.learn.signals import Signal, point_signal, spectrogram_signal
 from simradar.learn.spool import Spool
 
 Progress = Callable[[float, float], None]
+STEADY_S, STEADY_SHARE = 10.0, 0.8
 MOTION_AROUND_S = 1.0  # a spectrogram's motion starts and ends where this long is mostly moving
 
 
@@ -189,7 +190,7 @@ def within_budget(clips: Sequence[Clip], task: Task, seconds: float | None, seed
     """At most `seconds` of each class: whole clips in random order, the last one cut to fit.
 
     A larger budget with the same seed holds all that a smaller one does. The cut counts from where the
-    person is first seen, as whoever made a short recording would count.
+    person is first seen steadily, as whoever made a short recording would count.
     """
     if seconds is None:
         return list(clips)
@@ -197,11 +198,17 @@ def within_budget(clips: Sequence[Clip], task: Task, seconds: float | None, seed
     for index in np.random.default_rng(seed).permutation(len(clips)):
         clip = clips[index]
         rate_hz, label = clip.signal.frame_rate_hz, clip.label(task)
-        start, second = clip.start, round(rate_hz)
-        while start < clip.stop and not clip.signal.shows_someone(start, start + second):
-            start += second
+        start = _settled(clip)
         stop = min(clip.stop, start + int(left_s[label] * rate_hz + 1e-6))
         if stop > start:
             kept.append(replace(clip, start=start, stop=stop))
             left_s[label] -= kept[-1].seconds
     return kept
+
+
+def _settled(clip: Clip) -> int:
+    """The first frame from which the person shows nearly as often as they ever do in this clip."""
+    span = min(clip.stop - clip.start, round(STEADY_S * clip.signal.frame_rate_hz))
+    seen = np.cumsum(np.diff(clip.signal.offsets[clip.start : clip.stop + 1], prepend=-1) > 0)
+    shown = seen[span:] - seen[:-span]
+    return clip.start + int(np.argmax(shown >= STEADY_SHARE * shown.max()))

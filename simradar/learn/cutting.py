@@ -15,8 +15,9 @@ from simradar.learn.signals import Signal
 from simradar.settings import Frozen
 
 Batch = tuple[NDArray[np.float32], NDArray[np.float32]]
-UNCHANGED = np.array([1, 1, 1, 1, 0, 0, 0, 1, 0], np.float64)
-MIRROR, TEMPO, SIZE, SPEED, LIFT_M, DROPOUT, JITTER_M, CONTRAST, SEED = range(9)
+UNCHANGED = np.array([1, 1, 1, 1, 0, 0, 0, 1, 1, 0, 0, 0], np.float64)
+NOISE_TABLE = np.random.default_rng(0).standard_normal(1 << 16, np.float32)
+MIRROR, TEMPO, SIZE, SPEED, LIFT_M, DROPOUT, JITTER_M, CONTRAST, DIRECTION, BLANK, NOISE, SEED = range(12)
 
 
 class Augmentation(Frozen):
@@ -29,6 +30,10 @@ class Augmentation(Frozen):
     lift_m: float = Field(0.25, ge=0, le=2)  # an error in the radar's height or tilt
     dropout: float = Field(0.4, ge=0, lt=1)  # the share of points lost, or of a spectrogram's faint end
     jitter_m: float = Field(0.05, ge=0, le=1)
+    # The rest are for spectrograms.
+    turn_around: bool = False  # swap approaching and receding
+    blank: float = Field(0.0, ge=0, lt=1)  # the share of frames blanked, in one stretch
+    noise: float = Field(0.0, ge=0, le=1)  # as a share of the peak
 
     @classmethod
     def suiting(cls, task: Task, classes: Sequence[str]) -> Self:
@@ -42,8 +47,8 @@ class Augmentation(Frozen):
         return cls(mirror=not sided, tempo=0.03 if "slow" in names or "fast" in names else 0.2)
 
     def draw(self, rng: np.random.Generator, windows: int) -> NDArray[np.float64]:
-        """(window, 9), indexed by the constants above."""
-        either, some = rng.uniform(-1, 1, (5, windows)), rng.random((2, windows))
+        """(window, 12), indexed by the constants above."""
+        either, some = rng.uniform(-1, 1, (6, windows)), rng.random((4, windows))
         tempo, size = np.exp(self.tempo * either[0]), np.exp(self.size * either[1])
         return np.column_stack(
             [
@@ -55,6 +60,9 @@ class Augmentation(Frozen):
                 self.dropout * some[0] ** 2,
                 self.jitter_m * some[1],
                 np.exp(self.contrast * either[4]),
+                np.where(self.turn_around & (either[5] < 0), -1, 1),
+                self.blank * some[2],
+                self.noise * some[3] ** 2,
                 rng.integers(1 << 31, size=windows),
             ]
         )
@@ -190,7 +198,7 @@ def _cut_spectrogram(
 ) -> None:
     """Scaled so that the window's peak is about 3, whatever the unit of the recording."""
     bins = len(axis)
-    place = np.interp(axis / change[SPEED], axis, np.arange(bins) * 1.0)
+    place = np.interp(axis * change[DIRECTION] / change[SPEED], axis, np.arange(bins) * 1.0)
     below = np.minimum(place.astype(np.uint32), np.uint32(bins - 2))
     above = (place - below).astype(np.float32)
     blend, peaks = np.empty(bins, np.float32), np.zeros(len(window), np.float32)
@@ -211,6 +219,11 @@ def _cut_spectrogram(
     if top > 0:
         floor, bend = np.float32(0.5 * change[DROPOUT]), np.float32(2 * (change[CONTRAST] - 1))
         gain, flat = np.float32(1 / (top * (1 - floor))), window.reshape(-1)
+        noise = NOISE_TABLE[int(change[SEED]) % len(NOISE_TABLE) // 2 :]
+        for cell in range(min(len(flat), len(noise))):
+            flat[cell] += np.float32(change[NOISE] * top) * noise[cell]
         for cell in range(len(flat)):
             value = min(max(flat[cell] * gain - floor / (1 - floor), np.float32(0)), np.float32(1.5))
             flat[cell] = 3 * value * (1 + bend * (min(value, np.float32(1)) - 1))
+    first = int(change[SEED]) % len(window)
+    window[first : first + int(change[BLANK] * len(window))] = 0

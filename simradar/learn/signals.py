@@ -13,7 +13,7 @@ from simradar.learn.preprocessing import MAX_POINTS, Preprocessing
 from simradar.radar.parts import Mount
 
 MOTION_LEVEL = {"db": 12.0, "db_sum": 20.0}  # how far a moving body stands above the floor, at least
-MOTION_SPREADS = 6.0  # and by how many standard deviations of the noise
+MOTION_SPREADS = 4.0  # and by how many standard deviations of the noise
 PRESENT_SHARE = 0.07  # of a window's frames must show the person
 
 
@@ -89,11 +89,13 @@ def spectrogram_signal(
     level = _averaged(level, velocity_mps, axis[measured], width_mps)
     lowest, floor = np.quantile(level, [0.05, 0.3], axis=1, keepdims=True)
     noise = (floor - lowest) / 1.12  # the distance between these quantiles of a unit normal
-    peak = uniform_filter1d(level - floor, 3, axis=1).max(1)
+    peak = uniform_filter1d(level - floor, max(3, len(axis) // 25), axis=1).max(1)
     moving = peak > np.maximum(MOTION_LEVEL[scale], MOTION_SPREADS * noise[:, 0])
     strength = np.zeros((len(level), len(axis)), np.float32)
     strength[:, measured] = (level - floor).clip(min=0)
-    envelope_mps = envelopes(strength * moving[:, None], axis)
+    envelope_mps = envelopes(
+        (strength - MOTION_SPREADS * noise).clip(min=0).astype(np.float32) * moving[:, None], axis
+    )
     return Signal(preprocessing.frame_rate_hz, strength, _offsets(moving), envelope_mps)
 
 
