@@ -10,7 +10,7 @@ from kinematics.errors import KinematicsError
 
 @dataclass(frozen=True)
 class Area:
-    """A convex floor polygon, corners in either order, within which the pelvis stays."""
+    """A convex floor polygon, corners in either order, for the pelvis to stay within."""
 
     corners_m: tuple[tuple[float, float], ...]
 

@@ -186,7 +186,7 @@ def _swing_arms(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.nd
     effort = smooth(path.speed_mps, 0.2) / cycle.speed_mps
     under_way = np.tanh(4 * effort)
     # Hanging arms are pendulums and differ hugely between people; bent ones are driven.
-    median, spread = (0.68, 0.55) if np.mean(cycle.elbow) < 60 else (1.0, 0.2)
+    median, spread = (0.6, 0.55) if np.mean(cycle.elbow) < 60 else (1.0, 0.2)
     vigour = median * style.factor("arm swing", spread, 0.09) * np.tanh(0.7 * effort) / np.tanh(0.7)
     vigour = vigour * np.exp(OUTWARD * style.normal("uneven arms", 0.0, 0.23, 0.06))
     vigour *= 1 + 0.09 * np.array([wander(time_s, rng, 1.2) for _ in range(2)])

@@ -19,7 +19,7 @@ from kinematics.subject import Style, Subject
 
 LONGEST_S = 4 * 3600.0
 _RUN_UP_S = 3.0  # planned but not kept, so that a recording starts and ends in mid-stride
-_SWAY_ROOM_M, _EXERCISE_ROOM_M = 0.08, 0.25
+_SWAY_ROOM_M, _EXERCISE_ROOM_M = 0.08, 0.35
 _BLEND_S = 0.8
 
 

@@ -1,10 +1,11 @@
-"""Shadow boxing, from steady alternating punches on flat feet to bursts with weaving."""
+"""Shadow boxing, from steady alternating punches on flat feet to bursts with weaving and footwork."""
 
 import numpy as np
 
 from kinematics.activities import stand
 from kinematics.activity import Exercise
 from kinematics.curves import RATE_HZ, ease, wander
+from kinematics.footwork import roam, shuffle
 from kinematics.pose import OUTWARD, Pose
 from kinematics.subject import Style
 
@@ -46,9 +47,12 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     pose.pelvis_yaw -= 1.5 * stagger_m
 
     liveliness = style.uniform("boxing footwork", 0.2, 1.1) ** 2
-    pose.pelvis_m[0] += 0.05 * liveliness * wander(time_s, rng, 0.3) + 0.02 * reach.sum(axis=0)
+    pose.pelvis_m[0] += 0.03 * liveliness * wander(time_s, rng, 0.3) + 0.02 * reach.sum(axis=0)
     pose.pelvis_m[1] += 0.035 * liveliness * wander(time_s, rng, 0.4)
     pose.pelvis_m[2] -= 0.015 + liveliness * (0.06 + 0.015 * wander(time_s, rng, 0.2))
+    roaming_m = max(0.0, style.uniform("boxing roaming", -0.12, 0.3))
+    course_m = roam(time_s, rng, roaming_m, style.uniform("boxing roaming time", 0.45, 0.9))
+    shuffle(pose, course_m, style.uniform("boxing stride", 0.45, 0.7), rng)
     pose.side_lean += 0.06 * liveliness * wander(time_s, rng, 0.4)
     pose.lean += style.uniform("boxing lean", 0.0, 0.1) * (1 + reach.sum(axis=0))
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from kinematics.activities import stand
 from kinematics.activity import Exercise
-from kinematics.curves import cycles, ease, smooth, wander
-from kinematics.hopping import hop
+from kinematics.curves import cycles, wander
+from kinematics.footwork import hop, roam
 from kinematics.pose import Pose
 from kinematics.subject import Style
 
@@ -20,16 +20,9 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     flight_s = min(usual_period_s, 0.75) * style.uniform("jump flight share", 0.24, 0.54)
     flight_s = flight_s * (1 + 0.05 * wander(time_s, rng, 1.0))
     phase = cycles(period_s, rng)
-    crouch_m = hop(pose, phase, period_s, flight_s)
+    course_m = roam(time_s, rng, style.uniform("hop drift", 0.02, 0.12), 3.0)
+    crouch_m = hop(pose, phase, period_s, flight_s, course_m)
     pose.lean += style.uniform("jump bow", 0.3, 2.0) * crouch_m
-
-    # Nobody lands twice on the same spot, but feet move only while in the air.
-    travelled = ease(phase % 1 * period_s / flight_s)
-    hops = phase.astype(np.intp)
-    spots_m = style.uniform("jump drift", 0.005, 0.025) * rng.normal(size=(2, hops[-1] + 2))
-    drift_m = spots_m[:, hops] + travelled * np.diff(spots_m)[:, hops]
-    pose.ankle_m[:, :2] += drift_m
-    pose.pelvis_m[:2] += smooth(drift_m, 0.2)
 
     swing = max(0.0, style.uniform("jump arm swing", -0.2, 1.0)) ** 2 * min(usual_period_s, 0.9)
     raised = np.cos(2 * np.pi * (phase - 0.4 * flight_s / period_s))

@@ -5,7 +5,7 @@ import numpy as np
 from kinematics.activities import stand
 from kinematics.activity import Exercise
 from kinematics.curves import cycles, ease, wander
-from kinematics.hopping import hop
+from kinematics.footwork import hop, roam
 from kinematics.pose import OUTWARD, Pose
 from kinematics.subject import Style
 
@@ -16,7 +16,9 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     hop_s = style.uniform("jack period", 0.8, 1.4) / 2 * (1 + 0.025 * wander(time_s, rng, 2.0))
     flight_s = style.uniform("jack flight", 0.15, 0.29) * (1 + 0.04 * wander(time_s, rng, 1.0))
     hops = 2 * cycles(2 * hop_s, rng)
-    crouch_m = hop(pose, hops, hop_s, flight_s)
+    pose.ankle_m[:, 1] = OUTWARD * 0.07
+    course_m = roam(time_s, rng, style.uniform("hop drift", 0.02, 0.12), 3.0)
+    crouch_m = hop(pose, hops, hop_s, flight_s, course_m)
     pose.lean += 0.5 * crouch_m
 
     # The feet start to part as they unload, a little before they leave the floor.
@@ -25,7 +27,7 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     crossed = ease(part / (flight_s / hop_s + 2 * lead))
     apart = np.where(whole % 2 == 0, crossed, 1 - crossed)
     half_width_m = style.uniform("jack width", 0.14, 0.25) * style.subject.stature_m
-    pose.ankle_m[:, 1] = OUTWARD * (0.07 + (half_width_m - 0.07) * apart)
+    pose.ankle_m[:, 1] += OUTWARD * (half_width_m - 0.07) * apart
     pose.foot_yaw += OUTWARD * 0.2 * apart
 
     lag = style.uniform("jack arm timing", 0.55, 0.85)
@@ -33,7 +35,7 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     top = np.radians(style.uniform("jack reach", 85, 160) + 3 * wander(time_s, rng, 1.0))
     pose.arm_outward += np.radians(style.uniform("jack arm rest", 0, 15))
     pose.arm_outward += (top - pose.arm_outward) * raised
-    pose.arm_forward += np.radians(style.uniform("jack arm plane", 0, 25)) * raised
+    pose.arm_forward += np.radians(style.uniform("jack arm plane", -15, 25)) * raised
     pose.arm_twist -= np.radians(style.uniform("jack arm twist", 55, 90)) * ease(0.3 + raised)
     pose.elbow += (np.pi - top) * style.uniform("jack elbow", 0.2, 0.9) * raised
     return pose

@@ -12,7 +12,7 @@ from kinematics.subject import Style
 # fmt: off
 WALK = Cycle(
     speed_mps=1.16, stride_m=1.36, flat_phase=0.26, lift_off_phase=0.63,
-    lead=0.0, step_width_m=0.13, lean=2.0, crouch_m=0.012,
+    lead=0.0, step_width_m=0.13, lean=2.0, crouch_m=0.02,
     ankle_speed=(0.99, 0.31, 0.2, 0.04, 0, 0, 0, 0, 0.03, 0.07,
                  0.12, 0.28, 0.8, 1.54, 1.95, 2.27, 2.59, 2.93, 3.05, 2.53),
     ankle_rise_cm=(2, 0.7, 0.1, 0, 0, 0, 0, 0.2, 0.6, 1.2, 2.2, 4, 8, 12, 16, 17, 14, 9, 4, 2.4),

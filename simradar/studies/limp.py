@@ -21,8 +21,9 @@ WINDOW_CHIRPS = 256
 DECIMATION = 4  # a lower sample rate over the same sweep keeps the range bins, and reaches far enough
 
 # What the set does not state is drawn anew for each subject.
-NEAR_END_M = (0.5, 2.3)
-LANE_M = (2.2, 3.3)
+NEAR_END_M = (0.5, 1.8)
+AXIS_ERROR = (0.95, 1.35)  # true speed over that on the inferred axis; real cadences suggest over 1
+LANE_M = (2.5, 4.0)
 # The real echoes hardly grow as people come closer. A gate beyond the lane, which sees them only through
 # its side lobes, does the same.
 GATE_BEYOND_M, GATE_M = (0.3, 2.5), 1.4
@@ -33,13 +34,13 @@ ROLL_OFF_MPS = (0.8, 1.3)
 BODY_DB = (-20.0, -6.0)
 SETTING = {
     "seconds": AXES["seconds"],
-    "placement": {"route": "towards", "pace": (0.6, 1.0)},  # nobody reaches full speed in three metres
+    "placement": {"route": "towards", "pace": (0.65, 1.05)},  # nobody reaches full speed in three metres
     "room": {"preset": "open", "reflector_dbsm": (-60, -45)},
     "variation": {
         "height_m": (-0.15, 0.1),
-        "tilt_deg": (-16, 2),
-        "specular_db": (-18, -2),
-        "diffuse_db": (0, 6),
+        "tilt_deg": (-12, 3),
+        "specular_db": (-12, 2),
+        "arms_db": (-4, 8),
         "signal_db": (6, 6),
         "noise_db": (-45, -30),  # the real pictures show none
     },
@@ -67,7 +68,7 @@ def simulate_ci4r(activity: str, subject: int, seed: int = 0) -> Recording:
 
     chirps = gated_chirps(take.radar, Simulation(take).cubes(), gate_m)
     velocity_mps = ((np.arange(BINS) + 0.5) / BINS * 2 - 1) * AXES["max_speed_mps"]
-    amplitude = joined_stft(take.radar, chirps, velocity_mps, WINDOW_CHIRPS)
+    amplitude = joined_stft(take.radar, chirps, rng.uniform(*AXIS_ERROR) * velocity_mps, WINDOW_CHIRPS)
     amplitude /= np.sqrt(1 + (velocity_mps / roll_off_mps) ** 6)
     level_db = 20 * np.log10(amplitude + 1e-12)
     level_db += rng.uniform(*BODY_DB) - np.quantile(level_db[:, velocity_mps < -2 * MOVING_MPS], 0.995)
