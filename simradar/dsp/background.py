@@ -43,7 +43,8 @@ class Background(Frozen):
             lag = max(1, min(round(REPEAT_AFTER_S * frame_rate_hz), len(counts) // 3))
             echoes.append(_echoes(as_points(points), np.cumsum(counts, dtype=np.int64), lag))
             frames += len(counts)
-        range_m, velocity_mps, level_db, repeats = np.concatenate(echoes).T
+        table = np.concatenate(echoes)
+        range_m, velocity_mps, level_db, repeats = table[np.isfinite(table).all(axis=1)].T
         # Velocities are laid end to end along the range axis, so that one sort groups the cells.
         cell = np.round(velocity_mps / SAME_VELOCITY_MPS) * 1e3 + range_m
         order = np.argsort(cell)
@@ -52,6 +53,7 @@ class Background(Frozen):
             level_db[order],
             empty | (repeats[order] > 0),
             max(MIN_REPEATS, MIN_SHARE_OF_FRAMES * frames),
+            np.inf if empty else 2 * SAME_LEVEL_DB,
         )
         rows = np.column_stack([range_m, velocity_mps, level_db])[order[found]]
         return cls(reflectors=tuple(map(tuple, rows.round(3).tolist())))
@@ -116,20 +118,24 @@ def _echoes(points: Points, ends: NDArray[np.int64], lag: int) -> NDArray[np.flo
 
 @njit(cache=True, nogil=True)
 def _reflectors(
-    cell: NDArray[np.float64], level_db: NDArray[np.float64], repeats: NDArray[np.bool_], needed: float
+    cell: NDArray[np.float64],
+    level_db: NDArray[np.float64],
+    repeats: NDArray[np.bool_],
+    needed: float,
+    steady_db: float,
 ) -> NDArray[np.bool_]:
     """Marks one echo in each steady cell: the top of the strongest level that repeats often enough."""
     found = np.zeros(len(cell), np.bool_)
     start = 0
     while start < len(cell):
         stop = start + 1
-        while stop < len(cell) and cell[stop] - cell[start] < 1.5 * SAME_RANGE_M:
+        while stop < len(cell) and cell[stop] - cell[start] < SAME_RANGE_M:
             stop += 1
         enough = int(max(needed, MIN_SHARE_OF_CELL * (stop - start)))
         rows = start + np.flatnonzero(repeats[start:stop])
         rows = rows[np.argsort(-level_db[rows])]
         for top in range(len(rows) - enough + 1):
-            if level_db[rows[top]] - level_db[rows[top + enough - 1]] < 2 * SAME_LEVEL_DB:
+            if level_db[rows[top]] - level_db[rows[top + enough - 1]] < steady_db:
                 found[rows[top + enough // 2]] = True
                 break
         start = stop

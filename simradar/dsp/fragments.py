@@ -27,6 +27,8 @@ FEW_POINTS, FEWER_POINTS = 0.33, 0.6  # of the source's
 IN_STEP, INDEPENDENT = 0.45, 0.7  # the difference of two radial velocities: 0 if equal, 1 if unrelated
 SAME_CELLS_M, SAME_BODY_M = 0.12, 0.45
 LASTING_S = (3.0, 15.0)
+REFLECTOR_DEPTH_M = 0.06  # what is left of a reflector sits in one or two range bins
+SHADOW_DOPPLER_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,8 +67,21 @@ class Fragment:
         )
 
     @cached_property
+    def doppler_share(self) -> float:
+        return float(np.mean(np.abs(self.points[:, 3]) > SAME_VELOCITY_MPS))
+
+    @cached_property
+    def ranges_m(self) -> NDArray[np.float32]:
+        """Those of its points at the first, fifth and ninth decile."""
+        ranges_m = np.sort(np.linalg.norm(self.points[:, :3], axis=1))
+        return ranges_m[np.array([1, 5, 9]) * len(ranges_m) // 10]
+
+    @property
     def moves(self) -> bool:
-        return bool(np.mean(np.abs(self.points[:, 3]) > SAME_VELOCITY_MPS) > 0.01)
+        return self.doppler_share > 0.01 or self.ranges_m[2] - self.ranges_m[0] > REFLECTOR_DEPTH_M
+
+    def overlaps(self, other: "Fragment") -> bool:
+        return self.start < other.stop and other.start < self.stop
 
     def rests(self, end: int) -> bool:
         """Whether it barely moves at its start (0) or its end (-1)."""
@@ -92,8 +107,8 @@ def people(fragments: list[Fragment]) -> list[Fragment]:
     bodies: list[Fragment] = []
     anchors = set()
     for fragment in fragments:
-        others = [b for b in bodies if b.start < fragment.stop and fragment.start < b.stop]
-        if _is_body(fragment, others):
+        others = [body for body in bodies if body.overlaps(fragment)]
+        if not _is_shadow(fragment, fragments) and _is_body(fragment, others):
             bodies.append(fragment)
             if fragment.seen_s >= (BESIDE_OTHERS_S if others else ALONE_S):
                 anchors.add(fragment)
@@ -130,11 +145,21 @@ def presence(person: Fragment, frames: int) -> tuple[int, int]:
     return start, frames if frames - person.stop < edge else min(frames, person.stop + after)
 
 
+def _is_shadow(fragment: Fragment, fragments: list[Fragment]) -> bool:
+    """A wall's level flickers while someone moves in front of it, so it does not pass for background."""
+    return fragment.doppler_share < SHADOW_DOPPLER_SHARE and any(
+        other.overlaps(fragment)
+        and other.ranges_m[1] < fragment.ranges_m[1] - SAME_BODY_M
+        and (other.moves or len(other.points) > 0.2 * len(fragment.points))
+        for other in fragments
+    )
+
+
 def _is_body(fragment: Fragment, others: list[Fragment]) -> bool:
     """`others` are the bodies with more points that are there at the same time."""
     if len(fragment.points) < (0.15 if fragment.moves else 1.5) * len(fragment.counts):
         return False
-    if others and not fragment.moves:  # a reflector that flickers in someone's shadow
+    if others and not fragment.doppler_share:
         return False
     explained = np.zeros(len(fragment.counts), bool)
     for other in others:
@@ -145,7 +170,7 @@ def _is_body(fragment: Fragment, others: list[Fragment]) -> bool:
 
 
 def _is_ghost(fragment: Fragment, source: Fragment, start: int, stop: int) -> bool:
-    """A ghost has far fewer points than its source, or fewer and moves in step with it, or shares its cells."""
+    """A ghost has far fewer points than its source, or fewer and moves in step, or shares its cells."""
     mine, theirs = (slice(start - f.start, stop - f.start) for f in (fragment, source))
     margin = round(source.frame_rate_hz)  # a source can be unseen while its ghost, at another angle, is not
     around = source.counts[max(0, theirs.start - margin) : theirs.stop + margin]

@@ -57,11 +57,12 @@ def distributions(pair: tuple[Samples, Samples], against_range: dict[str, dict[i
 def _bin_edges(sides: list[NDArray[np.float64]]) -> NDArray[np.float64]:
     """Counts and Doppler bins come in steps, and bins that straddle those would draw a comb."""
     low, high = np.quantile(np.concatenate(sides), [0.002, 0.998])
-    step = (high - low) / 30 or 1.0
+    step, grain = (high - low) / 30 or 1.0, 0.0
     for values in sides:
-        if 1 < len(levels := np.unique(values.round(2))) < 70:
-            step = max(step, float(np.median(np.diff(levels))))
-    return np.arange(low - step / 2, high + step, step)
+        if 1 < len(levels := np.unique(values.round(3))) < 100:
+            grain = max(grain, float(np.median(np.diff(levels))))
+    step = grain * np.ceil(step / grain) if grain else step
+    return np.arange(low - grain / 2, high + 1.5 * step, step)
 
 
 def example_pair(pair: tuple[Recording, Recording], kind: str) -> Figure:
