@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from simradar.dsp.background import SAME_VELOCITY_MPS, Points
+from simradar.dsp.background import SAME_RANGE_M, SAME_VELOCITY_MPS, Points
 
 SMOOTHING_S = 0.3
 MIN_SEEN_S = 0.5
@@ -29,6 +29,7 @@ SAME_CELLS_M, SAME_BODY_M = 0.12, 0.45
 LASTING_S = (3.0, 15.0)
 REFLECTOR_DEPTH_M = 0.06  # what is left of a reflector sits in one or two range bins
 SHADOW_DOPPLER_SHARE = 0.05
+ARMS_LENGTH_M = 0.75  # a body this near would fill many range bins
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +80,15 @@ class Fragment:
     @property
     def moves(self) -> bool:
         return self.doppler_share > 0.01 or self.ranges_m[2] - self.ranges_m[0] > REFLECTOR_DEPTH_M
+
+    @property
+    def pinned(self) -> bool:
+        """Without Doppler and in one range bin nearly all the time, like a curtain or a still sitter."""
+        if self.doppler_share > 0.01:
+            return False
+        in_bin = np.abs(np.linalg.norm(self.points[:, :3], axis=1) - self.ranges_m[1]) < SAME_RANGE_M
+        lasting = len(np.unique(self.frames[in_bin])) > 0.8 * len(self.counts)
+        return bool(in_bin.mean() > 0.45 and (lasting or self.ranges_m[1] < ARMS_LENGTH_M))
 
     def overlaps(self, other: "Fragment") -> bool:
         return self.start < other.stop and other.start < self.stop
@@ -138,7 +148,7 @@ def joined(parts: list[Fragment]) -> Fragment:
 
 
 def presence(person: Fragment, frames: int) -> tuple[int, int]:
-    """The frames in which someone is there. Clutter removal hides whoever stops, so they are held in place."""
+    """The frames in which someone is there. Whoever stops is held, since clutter removal hides them."""
     before, after = (round(person.frame_rate_hz * (HOLD_S if person.rests(end) else 0)) for end in (0, -1))
     edge = EDGE_S * person.frame_rate_hz
     start = 0 if person.start < edge else max(0, person.start - before)
@@ -159,7 +169,7 @@ def _is_body(fragment: Fragment, others: list[Fragment]) -> bool:
     """`others` are the bodies with more points that are there at the same time."""
     if len(fragment.points) < (0.15 if fragment.moves else 1.5) * len(fragment.counts):
         return False
-    if others and not fragment.doppler_share:
+    if (others and fragment.doppler_share < SHADOW_DOPPLER_SHARE) or fragment.pinned:
         return False
     explained = np.zeros(len(fragment.counts), bool)
     for other in others:
