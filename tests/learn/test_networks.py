@@ -17,7 +17,7 @@ def test_the_folded_network_is_the_literal_conv3d_one(name):
     for branch in folded.branches:
         torch.nn.init.normal_(branch.first.norm.weight)  # negative gains turn the max-pool around
         torch.nn.init.normal_(branch.first.norm.bias)
-    literal, inputs, labels = copy.deepcopy(folded), random_windows(3, frames=9), torch.arange(3)
+    literal, inputs, labels = copy.deepcopy(folded), random_windows(5, frames=9), torch.arange(5) % 4
     logits = folded(*inputs), literal_logits(literal, *inputs)
     assert_close(*logits, atol=1e-4, rtol=1e-4)
     for one in logits:

@@ -15,6 +15,8 @@ from torch.nn import functional as F
 from simradar.learn.networks.base import Network
 from simradar.learn.preprocessing import MAX_POINTS
 
+CACHED_WINDOWS = 4
+
 
 def fill_frames(points: Tensor, count: Tensor) -> Tensor:
     """(window, 5, point, frame), with each point repeated in place until its frame is full."""
@@ -33,6 +35,17 @@ def _folded(kernel: Tensor, depth: int, stride: int) -> Tensor:
         for centre in range(0, depth, stride)
     ]
     return torch.cat(rows)
+
+
+def _max_pool(folded: Tensor, depth: int) -> Tensor:
+    """3×3×3 with stride 2: within each slice, then across them."""
+    slices = F.max_pool2d(folded, 3, 2, 1)
+    if depth == 1:
+        return slices
+    windows, _, points, frames = slices.shape
+    stacked = slices.permute(0, 2, 3, 1).reshape(windows, points * frames, depth, -1).permute(0, 3, 1, 2)
+    pooled = F.max_pool2d(stacked, (1, 3), (1, 2), (0, 1))
+    return pooled.permute(0, 2, 3, 1).reshape(windows, points, frames, -1).permute(0, 3, 1, 2)
 
 
 class Convolution(nn.Module):
@@ -68,17 +81,13 @@ class Stem(Convolution):
             mean, variance = self._statistics(folded)
             gain = norm.weight * (variance + norm.eps).rsqrt()
             kernel = _folded(self.conv.weight * gain.view(-1, 1, 1, 1, 1), depth, 1)
-            bias = (norm.bias - mean * gain).repeat(depth)
         # One channel is laid out alike in both formats, so only explicit strides select the fast kernels.
         image = folded.permute(0, 2, 3, 1).clone(memory_format=torch.contiguous_format).permute(0, 3, 1, 2)
-        slices = F.max_pool2d(F.conv2d(image, kernel, padding=1), 3, 2, 1)
-        slices = (slices + bias.to(slices.dtype).view(-1, 1, 1)).relu_()
-        if depth == 1:
-            return slices
-        windows, _, points, frames = slices.shape
-        stacked = slices.permute(0, 2, 3, 1).reshape(windows, points * frames, depth, -1).permute(0, 3, 1, 2)
-        pooled = F.max_pool2d(stacked, (1, 3), (1, 2), (0, 1))
-        return pooled.permute(0, 2, 3, 1).reshape(windows, points, frames, -1).permute(0, 3, 1, 2)
+        # A few windows at a time keep the unpooled tensor in the processor's cache.
+        parts = image.split(CACHED_WINDOWS) if self.training and image.is_cpu else [image]
+        pooled = torch.cat([_max_pool(F.conv2d(part, kernel, padding=1), depth) for part in parts])
+        bias = (norm.bias - mean * gain).repeat(ceil(depth / 2))
+        return (pooled + bias.to(pooled.dtype).view(-1, 1, 1)).relu_()
 
     def _statistics(self, volume: Tensor) -> tuple[Tensor, Tensor]:
         norm = self.norm
