@@ -9,6 +9,7 @@ from simradar.data.recording import Recording
 from simradar.dsp.joined_stft import gated_chirps, joined_stft
 from simradar.errors import InputError
 from simradar.learn.excerpts import Data, Excerpt, catalogue
+from simradar.learn.training import Stages, quietly
 from simradar.synth.recipe import Recipe
 from simradar.synth.simulation import Simulation
 from simradar.synth.take import Take
@@ -87,12 +88,19 @@ def simulate_ci4r(activity: str, subject: int, seed: int = 0) -> Recording:
     )
 
 
-def simulate_limp_set(seed: int = 0, subjects: int = SUBJECTS, jobs: int | None = None) -> list[Recording]:
+def simulate_limp_set(
+    seed: int = 0, subjects: int = SUBJECTS, jobs: int | None = None, stages: Stages = quietly
+) -> list[Recording]:
     """A walk and a limp by each subject."""
-    work = (
-        joblib.delayed(simulate_ci4r)(name, index, seed) for index in range(subjects) for name in ACTIVITIES
-    )
-    return joblib.Parallel(jobs or -1)(work)
+    takes = [(activity, subject, seed) for subject in range(subjects) for activity in ACTIVITIES]
+    work = (joblib.delayed(simulate_ci4r)(*take) for take in takes)
+    recordings = []
+    with stages("Simulating") as progress:
+        for recording in joblib.Parallel(jobs or -1, return_as="generator")(work):
+            recordings.append(recording)
+            if progress:
+                progress(len(recordings), len(takes))
+    return recordings
 
 
 def moving_frames(recording: Recording) -> tuple[int, int]:

@@ -56,7 +56,9 @@ EXPERIMENTS = {
         None,
         (3, 9, 27, 81),
         limp.SUBJECTS,
-        lambda real, out, subjects, stages: limp.moving_excerpts(limp.simulate_limp_set(subjects=subjects)),
+        lambda real, out, subjects, stages: limp.moving_excerpts(
+            limp.simulate_limp_set(0, subjects, stages=stages)
+        ),
         limp.moving_excerpts,
         {"epochs": limp.EPOCHS},
     ),
