@@ -3,6 +3,9 @@
 import hashlib
 from pathlib import Path
 
+import numpy as np
+from scipy.spatial import ConvexHull
+
 from kinematics import ACTIVITIES
 from simradar.errors import InputError
 from simradar.learn.excerpts import Data, Task, catalogue, classes_of
@@ -13,6 +16,18 @@ from simradar.synth.recipe import Recipe
 
 SUBJECTS = {"activity": 60, "identity": 100}
 TAKES, SECONDS = {"activity": 1, "identity": 3}, {"activity": 6.0, "identity": 8.0}
+
+# The next person, day and mounting will differ from those that were fitted.
+WIDER = {"height_m": (-0.2, 0.2), "tilt_deg": (-5, 5), "threshold_db": (-2, 1.5), "signal_db": (-3, 4)}
+
+
+def widened(recipe: Recipe) -> Recipe:
+    """A fitted recipe made broad enough to train on. People may exercise wherever they were seen at all."""
+    placement = recipe.placement
+    corners = np.array([*(placement.area_m or ()), *(placement.spot_m or ())])
+    return recipe.changed(
+        variation=WIDER, placement={"spot_m": corners[ConvexHull(corners).vertices].tolist()}
+    )
 
 
 def simulate_like(
@@ -46,6 +61,7 @@ def simulate_like(
                 spaced = [e for e in excerpts if not e.empty][:: len(excerpts) // MAX_RECORDINGS + 1]
                 recordings = [excerpt.load() for excerpt in spaced]
                 recipe = calibrate(recordings, activities=activities, progress=progress or (lambda *_: None))
+                recipe = widened(recipe)
         elif first.radar:
             recipe = Recipe.checked({"radars": [first.radar.changed(product="spectrogram")]})
         else:

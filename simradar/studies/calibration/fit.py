@@ -14,7 +14,7 @@ from simradar.errors import InputError
 from simradar.radar import Radar
 from simradar.studies.calibration.chip import radar_from_steps, with_detection_traits
 from simradar.studies.calibration.layout import placement_of, room_of, travels
-from simradar.studies.calibration.levels import CLIP_S, clip_statistics, fit_levels
+from simradar.studies.calibration.levels import fit_levels, piece_statistics
 from simradar.synth.recipe import Recipe
 
 MAX_RECORDINGS = 100  # more would not move the fit
@@ -52,19 +52,15 @@ def calibrate(
         start, recordings, float(1 - np.concatenate([p.foreground for p in people]).mean())
     )
 
-    groups, length = [], round(CLIP_S * start.frame_rate_hz)
+    groups = []
     for moving, usual in ((True, ("walk",)), (False, ON_THE_SPOT)):
-        pieces = [
-            track.cut(first, first + length)
-            for track in tracks
-            if travels(track) == moving
-            for first in range(0, max(1, track.frames - length + 1), length)
-        ]
-        found = np.array([row for row in map(clip_statistics, pieces) if not np.isnan(row[0])])
+        found = np.array(
+            [row for track in tracks if travels(track) == moving for row in piece_statistics(track)]
+        )
         named = [
             name for name in recipe.activities if name in ACTIVITIES and ACTIVITIES[name].travels == moving
         ]
-        if len(found) and (named or not recipe.activities):
+        if len(found) and not np.isnan(found[:, 2]).all() and (named or not recipe.activities):
             groups.append((named or usual, found))
     if not groups:
         raise InputError("too few points of people doing these activities were found to fit anything.")

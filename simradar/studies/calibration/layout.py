@@ -15,17 +15,19 @@ from simradar.render.points import render_points
 from simradar.scene.room import ELBOW_ROOM_M
 from simradar.synth.floor_plan import reach_m
 
-TRAVEL_M = 0.6  # someone whose path spans more than this is not staying on the spot
+TRAVEL_MPS = 0.28
 SKIN_M = 0.12  # echoes come from the near side of the body
-MARGIN_M = 0.1
+WALKING_MARGIN_M, SPOT_MARGIN_M = 0.1, 0.35  # exercises keep this far inside their outline
+STRAY_SHARE = 0.03
 LANE_M = 0.9
 LEAKAGE_M = 0.4
 MAX_REFLECTORS = 100
 
 
 def travels(track: Track) -> bool:
+    """Whether the person is mostly on the move. Exercising people change their spot only now and then."""
     return bool(
-        np.hypot(*np.ptp(np.quantile(track.centre_m[:, :2], [0.05, 0.95], axis=0), axis=0)) > TRAVEL_M
+        np.median(np.linalg.norm(track.velocity_mps[track.point_counts > 0, :2], axis=1)) > TRAVEL_MPS
     )
 
 
@@ -33,23 +35,27 @@ def placement_of(tracks: Sequence[Track], radar: Radar) -> dict[str, Any]:
     walkers, stayers = ([track for track in tracks if travels(track) == wanted] for wanted in (True, False))
     placement: dict[str, Any] = {"route": "any", "facing_deg": 30.0}
     if stayers:
-        placement["spot_m"] = _outline(np.concatenate([track.centre_m for track in stayers]), radar, 0.05)
+        placement["spot_m"] = _outline(
+            np.concatenate([track.centre_m[track.point_counts > 0] for track in stayers]),
+            radar,
+            SPOT_MARGIN_M,
+        )
     if walkers:
-        centres_m = np.concatenate([track.centre_m for track in walkers])
-        placement["area_m"] = _outline(centres_m, radar, 0.02)
+        centres_m = np.concatenate([track.centre_m[track.point_counts > 0] for track in walkers])
+        placement["area_m"] = _outline(centres_m, radar, WALKING_MARGIN_M)
         if 4 * np.sqrt(np.linalg.eigvalsh(np.cov(centres_m[:, :2].T))[0]) < LANE_M:
             placement["route"] = "straight"
     return placement
 
 
-def _outline(centres_m: NDArray[Any], radar: Radar, stray_share: float) -> list[list[float]]:
+def _outline(centres_m: NDArray[Any], radar: Radar, margin_m: float) -> list[list[float]]:
     """An octagon around most of the positions, within the radar's reach."""
     floor_m = (centres_m @ np.array(radar.mount.rotation))[:, :2]
     floor_m = floor_m * (1 + SKIN_M / np.linalg.norm(floor_m, axis=1, keepdims=True).clip(0.1))
     major = np.linalg.eigh(np.cov(floor_m.T))[1][:, 1]
     angles = np.arctan2(major[1], major[0]) + np.arange(8) * np.pi / 4
     normals = np.column_stack([np.cos(angles), np.sin(angles)])
-    edges_m = np.quantile(floor_m @ normals.T, 1 - stray_share, axis=0) + MARGIN_M
+    edges_m = np.quantile(floor_m @ normals.T, 1 - STRAY_SHARE, axis=0) + margin_m
     deepest = floor_m[np.argmax((edges_m - floor_m @ normals.T).min(axis=1))]
     corners = HalfspaceIntersection(np.column_stack([normals, -edges_m]), deepest).intersections
     corners[:, 1] = corners[:, 1].clip(0.5)

@@ -20,8 +20,9 @@ from simradar.radar import Radar
 from simradar.synth.recipe import Recipe
 from simradar.synth.simulation import simulate
 
-CLIP_S = 4.0
-MIN_POINTS = 20
+CLIP_S, PIECE_S = 3.0, 1.5
+MIN_POINTS = 8
+RANGE_BANDS = 3
 FIRST_SUBJECT = 10**6  # people who appear in no ordinary data set
 
 
@@ -38,7 +39,7 @@ KNOBS = {
     "threshold_db": Knob(2.0, 8.0, (-9, 25)),
     "diffuse_db": Knob(3.0, 3.0, (-12, 12)),
     "arms_db": Knob(3.0, 3.0, (-12, 6)),
-    "clutter_db": Knob(4.0, 4.0, (-20, 20)),
+    "clutter_db": Knob(5.0, 8.0, (-20, 20)),
     "log_beam": Knob(0.15, 0.1, (-0.4, 0.6)),
     "height_m": Knob(0.15, 0.25, (-0.7, 1.5)),
     "tilt_deg": Knob(3.0, 2.0, (-25, 25)),
@@ -51,6 +52,7 @@ TOLERANCES = {
     "intensity, 10%": 0.5,
     "intensity, 50%": 0.4,
     "intensity, 90%": 0.5,
+    "weakest moving points": 0.5,  # noise sets their threshold, where clutter sets that of still points
     "median height": 0.02,
     "log vertical spread": 0.08,
     "log sideways spread": 0.08,
@@ -109,23 +111,29 @@ def _stretched(pattern: Sequence[tuple[float, float]], log_factor: float) -> lis
     return list(dict(zip(angles.round(1).tolist(), gains_db.tolist(), strict=True)).items())
 
 
-def clip_statistics(track: Track | None, intensity_offset_db: float = 0.0) -> NDArray[np.float64]:
-    """The logarithm of the person's range, then each of TOLERANCES; NaN where hardly anyone was seen."""
-    if track is None or len(track.points) < MIN_POINTS:
-        return np.full(1 + len(TOLERANCES), np.nan)
-    points, speed = track.points, abs(track.points[:, 3])
-    across, along, up = np.diff(np.quantile(track.offsets_m, [0.1, 0.9], axis=0), axis=0)[0]
-    return np.array(
-        [
-            np.log(np.linalg.norm(track.centre_m[:, :2], axis=1).clip(0.3)).mean(),
-            np.log(len(points) / track.frames),
-            *np.quantile(points[:, 4], [0.1, 0.5, 0.9]) + intensity_offset_db,
-            np.median(points[:, 2]),
-            *np.log(np.array([up, across, along]) + 0.02),
-            np.mean(speed > 0),
-            speed.mean(),
-        ]
-    )
+def piece_statistics(track: Track, intensity_offset_db: float = 0.0) -> NDArray[np.float64]:
+    """(piece, statistic): the logarithm of the person's range, then each of TOLERANCES; NaN where too few points show."""
+    length = max(1, int(PIECE_S * track.frame_rate_hz))
+    rows = np.full((track.frames // length, 1 + len(TOLERANCES)), np.nan)
+    for index, row in enumerate(rows):
+        piece = track.cut(index * length, (index + 1) * length)
+        if not len(piece.points):  # more likely a gap in the recording than a faint person
+            continue
+        row[0] = np.log(np.linalg.norm(piece.centre_m[:, :2], axis=1).clip(0.3)).mean()
+        row[1] = np.log(len(piece.points) / length + 0.5)
+        if len(piece.points) >= MIN_POINTS:
+            speed, level_db = abs(piece.points[:, 3]), piece.points[:, 4] + intensity_offset_db
+            across, along, up = np.diff(np.quantile(piece.offsets_m, [0.1, 0.9], axis=0), axis=0)[0]
+            fast = level_db[speed > 1.5 * speed[speed > 0].min(initial=np.inf)]  # clear of the clutter's bins
+            row[2:] = (
+                *np.quantile(level_db, [0.1, 0.5, 0.9]),
+                np.quantile(fast, 0.1) if len(fast) >= MIN_POINTS else np.nan,
+                np.median(piece.points[:, 2]),
+                *np.log(np.array([up, across, along]) + 0.02),
+                np.mean(speed > 0),
+                speed.mean(),
+            )
+    return rows
 
 
 def _noise_level_db(radar: Radar) -> float:
@@ -138,7 +146,12 @@ def _noise_level_db(radar: Radar) -> float:
 def _probe(recipe: Recipe, setting: NDArray[np.float64], activity: str, subject: int, as_snr: bool) -> Any:
     recipe = turned(recipe, setting)
     clip = simulate(recipe.radars[0], activity, FIRST_SUBJECT + subject, recipe=recipe, seconds=CLIP_S)
-    return clip_statistics(next(people_in([clip])).person, -_noise_level_db(recipe.radars[0]) * as_snr)
+    person = next(people_in([clip])).person
+    rows = np.full((round(CLIP_S / PIECE_S), 1 + len(TOLERANCES)), np.nan)
+    if person is not None:
+        found = piece_statistics(person, -_noise_level_db(recipe.radars[0]) * as_snr)[: len(rows)]
+        rows[: len(found)] = found
+    return rows
 
 
 def fit_levels(
@@ -150,7 +163,7 @@ def fit_levels(
     jobs: int,
     progress: Callable[[int, int], None],
 ) -> Recipe:
-    """Each group pairs activities to simulate with the `clip_statistics` of real clips of that kind."""
+    """Each group pairs activities to simulate with the `piece_statistics` of real tracks of that kind."""
     rng = np.random.default_rng(recipe.seed)
     probe, prior = (np.array([getattr(knob, name) for knob in KNOBS.values()]) for name in ("probe", "prior"))
     low, high = np.transpose([knob.limits for knob in KNOBS.values()])
@@ -169,7 +182,7 @@ def fit_levels(
             ]
             cases = zip(settings, names, pair.tolist(), strict=True)
             found = np.array(parallel(joblib.delayed(_probe)(recipe, *case, as_snr) for case in cases))
-            if np.isnan(found[:, 0]).mean() > 0.5:  # too faint to follow
+            if np.isnan(found[..., 2]).mean() > 0.6:  # too faint to follow
                 guess[0] += 2 * probe[0]
                 continue
             history = [*history[-2:], (settings, group, found)]
@@ -197,14 +210,27 @@ def _misfit(setting: Any, slopes: Any, wanted: Any, prior: Any) -> Any:
 def _equations(
     settings: NDArray[np.float64], found: NDArray[np.float64], real: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Rows of `slopes @ setting = wanted`, in tolerances, for the nearer and the farther half of the real clips."""
-    whole = ~np.isnan(found[:, 0]).reshape(-1, 2).any(axis=1).repeat(2)
-    settings, found = settings[whole], found[whole]
-    if len(found) < 2 * len(KNOBS):
-        return np.empty((0, len(KNOBS))), np.empty(0)
-    slopes = np.linalg.lstsq(settings[::2] - settings[1::2], found[::2, 1:] - found[1::2, 1:])[0]
-    by_range = np.polyfit(found[:, 0], found[:, 1:] - settings @ slopes, 1)
-    halves = [half.mean(axis=0) for half in np.array_split(real[np.argsort(real[:, 0])], min(2, len(real)))]
-    wanted = [half[1:] - by_range[0] * half[0] - by_range[1] for half in halves]
-    tolerance = np.array(list(TOLERANCES.values()))
-    return np.tile((slopes / tolerance).T, (len(halves), 1)), (np.array(wanted) / tolerance).ravel()
+    """Rows of `slopes @ setting = wanted`, in tolerances: one per statistic and range band of the real pieces.
+
+    `found` is (clip, piece, statistic), with the clips of a mirrored pair next to each other.
+    """
+    real = real[~np.isnan(real[:, 0])]
+    first, second = (side.reshape(-1, found.shape[2]) for side in (found[::2], found[1::2]))
+    steps = (settings[::2] - settings[1::2]).repeat(found.shape[1], axis=0)
+    centres = (settings[::2] + settings[1::2]).repeat(found.shape[1], axis=0) / 2
+    means, width = (first + second) / 2, max(0.08, 0.6 * real[:, 0].std())
+    slopes, wanted = [np.empty((0, len(KNOBS)))], []
+    for band in np.array_split(real[np.argsort(real[:, 0])], min(RANGE_BANDS, len(real))):
+        for column, tolerance in enumerate(TOLERANCES.values(), 1):
+            known, target = ~np.isnan(means[:, column]), band[~np.isnan(band[:, column])]
+            if len(target) < len(band) / 10 or known.sum() < 2 * len(KNOBS):
+                continue
+            offset = means[known, 0] - target[:, 0].mean()
+            weight = np.exp(-((offset / width) ** 2) / 4) + 0.05  # near in range counts most
+            change = (first - second)[known, column]
+            # A wider view of the slopes than of the level: they vary less with range, and are noisier.
+            slope = np.linalg.lstsq(steps[known] * weight[:, None] ** 0.5, change * weight**0.5)[0]
+            level = np.polyfit(offset, means[known, column] - centres[known] @ slope, 1, w=weight)[1]
+            slopes.append(slope[None] / tolerance)
+            wanted.append((target[:, column].mean() - level) / tolerance)
+    return np.concatenate(slopes), np.array(wanted)
