@@ -76,6 +76,11 @@ class Area:
         x_m, y_m = (corners - self.centre_m).T
         return Area(tuple(map(tuple, corners[np.argsort(np.arctan2(y_m, x_m))])))
 
+    def seen_from(self, place_m: np.ndarray, heading_rad: float) -> "Area":
+        """The area in the frame of someone at `place_m`, whose heading becomes +x."""
+        corners = (np.array(self.corners_m) - place_m) @ [1, 1j] * np.exp(-1j * heading_rad)
+        return Area(tuple(zip(corners.real, corners.imag, strict=True)))
+
     def sample_m(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """(count, 2) points spread evenly over the area."""
         spokes = np.array(self.corners_m) - self.centre_m

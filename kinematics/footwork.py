@@ -4,6 +4,7 @@ import numpy as np
 
 from kinematics.curves import cycles, ease, smooth, wander
 from kinematics.pose import Pose
+from kinematics.subject import Style
 
 GRAVITY_MPS2 = 9.81
 _LONGEST_PUSH_S = 0.75
@@ -14,6 +15,24 @@ def roam(time_s: np.ndarray, rng: np.random.Generator, spread_m: float, timescal
     """A course (2, t) about the origin, more of it fore and aft than sideways."""
     course = np.array([wander(time_s, rng, timescale_s), 0.5 * wander(time_s, rng, 1.5 * timescale_s)])
     return _FARTHEST_M * np.tanh(spread_m * course / _FARTHEST_M)
+
+
+def relocate(style: Style, time_s: np.ndarray, share: float) -> np.ndarray:
+    """A course (2, t) on which `share` of people move up to 0.9 m now and then, within the floor."""
+    rng, course_m = style.rng, np.zeros((2, len(time_s)))
+    if style.floor is None or style.uniform("restlessness", 0.0, 1.0) > share:
+        return course_m
+    place_m, start_s = np.zeros(2), time_s[0] + rng.uniform(0.0, 9.0)
+    while start_s < time_s[-1]:
+        moves_m = style.floor.sample_m(3, rng) - place_m
+        move_m = moves_m[np.argmax(np.hypot(*moves_m.T))]
+        move_m *= min(1.0, rng.uniform(0.4, 0.9) / np.hypot(*move_m))
+        lasts_s = rng.uniform(1.6, 3.2)
+        first, end = np.searchsorted(time_s, [start_s, start_s + 13.0])
+        share_done = ease((time_s[first:end] - start_s) / lasts_s)
+        course_m[:, first:end] = place_m[:, None] + move_m[:, None] * share_done
+        place_m, start_s = place_m + move_m, start_s + rng.uniform(4.0, 12.0)
+    return course_m
 
 
 def _in_steps(course_m: np.ndarray, count: np.ndarray, moving_share: np.ndarray | float) -> np.ndarray:

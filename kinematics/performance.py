@@ -83,6 +83,9 @@ def perform_together(
         for script, planned in zip(scripts, _plan_routes(scripts, floor, route, seconds, rng), strict=True)
     ]
     paths = steer(intents, floor, time_s)
+    if len(scripts) == len(activities) == 1 and not only_gaits:  # alone, someone may stray from their spot
+        around = floor.seen_from(intents[0].route.start_m, intents[0].heading_rad)
+        scripts = [replace(scripts[0], style=replace(scripts[0].style, floor=around))]
     return [_animate(script, path, seconds) for script, path in zip(scripts, paths, strict=True)]
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from kinematics.area import Area
 from kinematics.errors import KinematicsError
 
 # Ratios to stature in the ANSUR II survey: (men's mean, women's mean, SD).
@@ -141,6 +142,7 @@ class Style:
 
     subject: Subject
     rng: np.random.Generator
+    floor: Area | None = None  # where an exercise may stray, in the frame in which it is made
 
     def habit(self, trait: str) -> float:
         """A standard normal value that this person has in every recording."""

@@ -5,7 +5,7 @@ import numpy as np
 from kinematics.activities import stand
 from kinematics.activity import Exercise
 from kinematics.curves import RATE_HZ, ease, wander
-from kinematics.footwork import roam, shuffle
+from kinematics.footwork import relocate, roam, shuffle
 from kinematics.pose import OUTWARD, Pose
 from kinematics.subject import Style
 
@@ -52,6 +52,7 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     pose.pelvis_m[2] -= 0.015 + liveliness * (0.06 + 0.015 * wander(time_s, rng, 0.2))
     roaming_m = max(0.0, style.uniform("boxing roaming", -0.12, 0.3))
     course_m = roam(time_s, rng, roaming_m, style.uniform("boxing roaming time", 0.45, 0.9))
+    course_m += relocate(style, time_s, 0.3)
     shuffle(pose, course_m, style.uniform("boxing stride", 0.45, 0.7), rng)
     pose.side_lean += 0.06 * liveliness * wander(time_s, rng, 0.4)
     pose.lean += style.uniform("boxing lean", 0.0, 0.1) * (1 + reach.sum(axis=0))

@@ -5,7 +5,7 @@ import numpy as np
 from kinematics.activities import stand
 from kinematics.activity import Exercise
 from kinematics.curves import cycles, wander
-from kinematics.footwork import hop, roam
+from kinematics.footwork import hop, relocate, roam
 from kinematics.pose import Pose
 from kinematics.subject import Style
 
@@ -20,7 +20,8 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     flight_s = min(usual_period_s, 0.75) * style.uniform("jump flight share", 0.24, 0.54)
     flight_s = flight_s * (1 + 0.05 * wander(time_s, rng, 1.0))
     phase = cycles(period_s, rng)
-    course_m = roam(time_s, rng, style.uniform("hop drift", 0.02, 0.12), 3.0)
+    course_m = roam(time_s, rng, style.uniform("hop drift", 0.02, 0.16), 2.0)
+    course_m += relocate(style, time_s, 0.55)
     crouch_m = hop(pose, phase, period_s, flight_s, course_m)
     pose.lean += style.uniform("jump bow", 0.3, 2.0) * crouch_m
 

@@ -5,7 +5,7 @@ import numpy as np
 from kinematics.activities import stand
 from kinematics.activity import Exercise
 from kinematics.curves import cycles, ease, wander
-from kinematics.footwork import hop, roam
+from kinematics.footwork import hop, relocate, roam
 from kinematics.pose import OUTWARD, Pose
 from kinematics.subject import Style
 
@@ -17,7 +17,8 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     flight_s = style.uniform("jack flight", 0.15, 0.29) * (1 + 0.04 * wander(time_s, rng, 1.0))
     hops = 2 * cycles(2 * hop_s, rng)
     pose.ankle_m[:, 1] = OUTWARD * 0.07
-    course_m = roam(time_s, rng, style.uniform("hop drift", 0.02, 0.12), 3.0)
+    course_m = roam(time_s, rng, style.uniform("hop drift", 0.02, 0.16), 2.0)
+    course_m += relocate(style, time_s, 0.3)
     crouch_m = hop(pose, hops, hop_s, flight_s, course_m)
     pose.lean += 0.5 * crouch_m
 

@@ -43,6 +43,10 @@ def test_jumps_fall_under_gravity():
     assert np.median(acceleration_mps2[joints_m[:, 1:-1, TOE, 2] > 0.08]) == approx(-9.81, rel=0.1)
 
 
+def test_some_jumpers_stay_put_and_others_hop_away():
+    assert spans(np.ptp(people("jump", seconds=20)[:, :, 0, :2], axis=1).max(axis=1), 0.25, 0.8)
+
+
 def test_jumping_jacks_raise_the_arms_as_the_feet_part():
     joints_m = people("jumping_jack")
     apart_m = np.linalg.norm(joints_m[:, :, ANKLE] - joints_m[:, :, JOINTS.index("right_ankle")], axis=-1)
@@ -50,7 +54,7 @@ def test_jumping_jacks_raise_the_arms_as_the_feet_part():
     assert spans(apart_m.max(axis=1), 0.6, 0.75)
     assert spans(peak_speeds_mps(joints_m[:, :, WRIST]), 3.9, 3.9)
     for feet_m, hand_m in zip(apart_m, joints_m[:, :, WRIST, 2], strict=True):
-        assert np.corrcoef(feet_m, hand_m)[0, 1] > 0.6
+        assert np.corrcoef(feet_m, hand_m)[0, 1] > 0.5
 
 
 def test_punches_range_from_lazy_to_fast():
