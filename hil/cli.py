@@ -119,7 +119,7 @@ def validate(
         if not result.checks["link"]:
             print_next("hil", "doctor", *(["--emulate"] if emulate else ["--device", board.device]))
         elif start := next(iter(result.models), None):
-            print_next("simradar", "train", result.folder / "recordings", "--from", start)
+            print_next("simradar", "train", result.folder / "recordings", "--start", start)
     raise typer.Exit(not result.passed)
 
 

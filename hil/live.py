@@ -15,6 +15,7 @@ from simradar.learn.live import LivePredictor
 from simradar.learn.model import Model
 from simradar.radar import Radar
 
+SMOOTHING_S = 1.0
 NO_POINTS = np.empty((0, 5), np.float32)
 
 
@@ -42,25 +43,35 @@ class Watcher:
         for model in models.values():
             if model.task not in self._predictors:
                 self._predictors[model.task] = LivePredictor(model, radar.frame_rate_hz, radar.mount)
+        self._leader = next(iter(self._predictors.values()))
+        self._beliefs: dict[tuple[str, int], NDArray[np.float32]] = {}
+
+    def push(self, points: NDArray[np.float32]) -> list[Person]:
+        """Take the next frame. Answers are averaged over about a second, so that they do not flicker."""
+        seen = self._leader.push(points)
+        people = [Person(live.track, {}) for live in seen]
+        before, self._beliefs = self._beliefs, {}
+        weight = min(1, self.radar.frame.period_s / SMOOTHING_S)
+        for task, predictor in self._predictors.items():
+            found = seen if predictor is self._leader else predictor.classify([p.track for p in people])
+            for person, live in zip(people, found, strict=True):
+                if live.probabilities is not None:
+                    belief = before.get((task, person.track.id), live.probabilities)
+                    belief = self._beliefs[task, person.track.id] = belief + weight * (
+                        live.probabilities - belief
+                    )
+                    person.answers[task] = predictor.model.classes[belief.argmax()], float(belief.max())
+        return people
 
     def views(self, board: Board) -> Iterator[View]:
         """Every frame is tracked. Predictions are skipped while newer frames wait, so the view never lags."""
-        leader, *others = self._predictors.values()
         with threadpool_limits(1):  # threads cost more than they gain on one window
             for packet, place, arrived_s in board.arrivals():
-                while leader.tracker.frames < place:
-                    leader.add(NO_POINTS)
+                while self._leader.tracker.frames < place:
+                    self._leader.add(NO_POINTS)
                 points = packet_points([packet], self.radar)
                 if board.stream.backlog:
-                    leader.add(points)
+                    self._leader.add(points)
                     continue
-                seen = leader.push(points)
-                tracks = [person.track for person in seen]
-                people = [Person(track, {}) for track in tracks]
-                for task, found in zip(
-                    self._predictors, [seen, *(p.classify(tracks) for p in others)], strict=True
-                ):
-                    for person, live in zip(people, found, strict=True):
-                        if live.label:
-                            person.answers[task] = live.label, live.confidence
+                people = self.push(points)
                 yield View(place, points, people, time.perf_counter() - arrived_s, board.stream.counter.lost)

@@ -12,7 +12,7 @@ from hil.findings import Finding
 from hil.link import Run
 from hil.models import GAITS
 from simradar.data.packets import packet_points
-from simradar.data.people import EMPTY
+from simradar.data.people import EMPTY, People, people_in
 from simradar.data.store import read_header
 from simradar.learn.clips import prepare
 from simradar.learn.excerpts import Data, catalogue
@@ -26,6 +26,7 @@ from simradar.synth.simulation import simulate
 MIN_BALANCED_ACCURACY = 0.7
 MIN_CLASS_ACCURACY = 0.5
 MAX_SAME_ANSWER_SHARE = 0.5
+MAX_FALSE_PERSON_SHARE = 0.2
 HOP_S = 0.5
 TIMED_PREDICTIONS = 200
 
@@ -38,6 +39,7 @@ class ModelResult:
 
 
 def check_model(model: Model, radar: Radar, recordings: Sequence[Path], runs: Sequence[Run]) -> ModelResult:
+    empty = [path for path in recordings if read_header(path).activity == EMPTY]
     if model.task == "identity":
         recordings = [path for path in recordings if read_header(path).activity in ("walk", EMPTY)]
     windows = _windows(model, recordings, model.classes) if recordings else None
@@ -64,6 +66,7 @@ def check_model(model: Model, radar: Radar, recordings: Sequence[Path], runs: Se
             f"{worst}, {score.per_class[worst]:.0%}; at least {MIN_CLASS_ACCURACY:.0%}",
         ),
     ]
+    findings += map(_sees_nobody, people_in(empty, empty))
     if len(score.per_class) == 1:
         findings.append(_tells_apart(model, radar, worst))
     latency_ms = measure_latency_ms(model, radar, runs)
@@ -78,6 +81,16 @@ def check_model(model: Model, radar: Radar, recordings: Sequence[Path], runs: Se
 def _windows(model: Model, data: Data, classes: Sequence[str] | None) -> Windows:
     clips = prepare(catalogue(data), model.preprocessing)
     return Windows(clips, model.preprocessing, model.task, classes, HOP_S)
+
+
+def _sees_nobody(room: People) -> Finding:
+    """If something in the empty room passes for a person, a right answer may have been about that thing."""
+    share = float(np.mean(room.person.point_counts > 0)) if room.person else 0.0
+    detail = f"someone is seen in {share:.0%} of its frames; at most {MAX_FALSE_PERSON_SHARE:.0%}"
+    passed = share <= MAX_FALSE_PERSON_SHARE
+    return Finding(
+        "empty room", passed, detail + ("" if passed else ". Leave sooner, and stop fans and curtains")
+    )
 
 
 def _tells_apart(model: Model, radar: Radar, label: str) -> Finding:

@@ -8,6 +8,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 import simradar
+from hil.routine import as_asked
 from simradar.errors import InputError
 from simradar.learn.model import MODEL_FILE, Model
 from simradar.learn.runs import latest_runs
@@ -19,10 +20,9 @@ from simradar.synth.recipe import Recipe
 
 GAITS = DEFAULT_ACTIVITIES["points"]
 FIRST_MODEL = {
-    "subjects": 30,
+    "subjects": 24,
     "recordings": 1,
     "seconds": 10,
-    "placement": {"route": "any"},
     "variation": {"height_m": (-0.15, 0.15), "tilt_deg": (-4, 4)},
 }
 
@@ -71,14 +71,17 @@ def _trained_on_simulation(
 ) -> Path:
     classes = sorted({*activities, *(GAITS if len(activities) < 2 else ())})
     recipe = Recipe.checked({"radars": [radar], "activities": classes, **FIRST_MODEL}, "--activities")
-    digest = hashlib.sha256((simradar.__version__ + recipe.model_dump_json()).encode()).hexdigest()[:12]
+    # Half the people roam, and half follow the routine, whose tight turns would otherwise pass for a limp.
+    routine = recipe.changed(placement=as_asked(radar).placement.model_dump(), first_subject=recipe.subjects)
+    digest = hashlib.sha256((simradar.__version__ + routine.model_dump_json()).encode()).hexdigest()[:12]
     folder = user_cache_path("simradar") / "models" / digest
     if (folder / "run" / MODEL_FILE).exists():
         say(f"Using {folder / 'run'}, trained earlier on simulation.")
         return folder / "run"
     say(f"No model in runs/ suits radar '{radar.name}'. Training one on simulation, once, into {folder}.")
-    with stages("Simulating") as progress:
-        generate(recipe, out=folder / "data", progress=progress)
+    for name, part in (("roaming", recipe), ("routine", routine)):
+        with stages(f"Simulating ({name})") as progress:
+            generate(part, out=folder / "data" / name, progress=progress)
     train(folder / "data", "activity", out=folder / "run", stages=stages)
     shutil.rmtree(folder / "data")
     return folder / "run"

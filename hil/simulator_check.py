@@ -63,7 +63,7 @@ def _placement(radar: Radar, found: Sequence[People], travels: bool) -> dict[str
     x_m, y_m, _ = np.concatenate([track.centre_m[track.point_counts > 0] for track in tracks]).T
     near_m, far_m = np.quantile(np.hypot(x_m, y_m), [0.02, 0.98]).tolist()
     length_m = 2.0 if travels else 0.6
-    grow_m = max(0, length_m - (far_m - near_m)) / 2
+    grow_m = max(0.25, (length_m - (far_m - near_m)) / 2)  # people turn short of the edge
     far_m = min(max(far_m + grow_m, 0.5 + length_m), reach_m(radar) - 0.1)
     return {
         "range_m": (max(0.5, min(near_m - grow_m, far_m - length_m)), far_m),

@@ -24,7 +24,7 @@ from simradar.files import exclusive
 from simradar.learn.model import Model
 from simradar.radar import Radar
 
-EMPTY_S = 10.0
+EMPTY_S = (5.0, 10.0)  # the least and the most
 MAX_SECONDS = 600.0
 EMULATED_WALKERS = 3
 
@@ -107,7 +107,7 @@ def _record(
         board.start(radar)
         next(board.arrivals())  # before anyone is sent across the room
         for activity, subject in steps:
-            length_s, run = min(seconds, EMPTY_S) if activity == EMPTY else seconds, list[Arrival]()
+            length_s, run = sorted([seconds, *EMPTY_S])[1] if activity == EMPTY else seconds, list[Arrival]()
             label = "" if activity == EMPTY else subject
             guide.begin(activity, label, length_s)
             board.cue(activity, subject)
@@ -137,8 +137,6 @@ def _check(board: Board, radar: Radar, models: dict[str, Model], session: Sessio
     link += check_link(radar, session.runs, board.firmware.speed)
     link.append(check_velocity_step(radar, [people.person for people in everyone if people.person]))
     simulator, comparison = check_simulator(radar, everyone, empty)
-    if any(people.tracks for people in people_in(empty)):
-        simulator.append(Finding("empty room", None, "something moved in it, which may weaken every result"))
     return Validation(
         folder=out,
         radar=radar,

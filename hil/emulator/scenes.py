@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from hil.routine import as_asked
 from kinematics import ACTIVITIES
 from simradar.data.people import EMPTY
 from simradar.data.store import find_recordings, load_recording, read_header
@@ -23,13 +24,6 @@ from simradar.synth.simulation import cubes
 STRANGER, TAKE = "s9001", 9000
 TAKE_S = 300.0
 REFLECTOR_DBSM = 5.0
-# As the guide asks: towards the radar and away again, or facing it from 2 m.
-AS_ASKED = {
-    "route": "straight",
-    "azimuth_deg": 10,
-    "spot_m": ((-0.4, 1.6), (0.4, 1.6), (0.4, 2.4), (-0.4, 2.4)),
-    "facing_deg": 30,
-}
 
 
 class Frame(NamedTuple):
@@ -46,13 +40,13 @@ class Simulated:
     """A person who does what the host asks, unless `activity` fixes what they do."""
 
     def __init__(self, activity: str | None = None, recipe: Recipe | None = None) -> None:
-        self.recipe = recipe or Recipe.checked({"placement": AS_ASKED})
-        self.activity = activity and self.recipe.changed(activities=[activity]).activities[0]
+        self.recipe = recipe
+        self.activity = activity and Recipe.checked({"activities": [activity]}).activities[0]
         next(self.frames(Radar.load("iwr1443"), None))  # load the kernels before anyone waits for a frame
 
     def frames(self, radar: Radar, cue: tuple[str, str] | None) -> Iterator[Frame]:
         activity, subject = cue or ("walk", "")
-        activity, recipe = self.activity or activity, self.recipe
+        activity, recipe = self.activity or activity, self.recipe or as_asked(radar)
         if reflector := re.fullmatch(r"reflector (\d\.\d+)", activity):
             fixed = (0, float(reflector[1]), radar.mount.height_m, REFLECTOR_DBSM)
             recipe = recipe.changed(room={"fixed": [fixed]})

@@ -11,9 +11,10 @@ from rich.console import Console
 
 import hil
 from hil import models, screen
-from hil.emulator.scenes import AS_ASKED, Replay
+from hil.emulator.scenes import Replay
 from hil.link import check_velocity_step
 from hil.model_check import check_model
+from hil.routine import as_asked
 from hil.simulator_check import check_simulator
 from simradar import InputError, Model, Recipe, find_recordings, load_recording, save_recording, simulate
 from simradar.data.people import people_in
@@ -23,13 +24,13 @@ from simradar.data.people import people_in
 def brief(monkeypatch):
     monkeypatch.setattr("hil.simulator_check.SUBJECTS", 2)
     monkeypatch.setattr("hil.simulator_check.SECONDS", 4)
-    monkeypatch.setattr("hil.validation.EMPTY_S", 1)
+    monkeypatch.setattr("hil.validation.EMPTY_S", (1, 1))
     monkeypatch.setattr("hil.model_check.TIMED_PREDICTIONS", 1)
 
 
 @pytest.fixture(scope="module")
-def walk():
-    return replace(simulate("iwr1443", "walk", 50, seconds=6, placement=AS_ASKED), person_activity=None)
+def walk(iwr1443):
+    return replace(simulate("iwr1443", "walk", 50, seconds=6, recipe=as_asked(iwr1443)), person_activity=None)
 
 
 def failures(findings):
@@ -97,9 +98,9 @@ def test_with_no_model_one_is_trained_once(iwr1443, trained, monkeypatch):
         models, "generate", lambda recipe, out, progress: calls.append(out.mkdir(parents=True))
     )
     monkeypatch.setattr(models, "train", lambda *_, out, stages: shutil.copytree(trained, out))
-    assert list(models.choose_models(iwr1443)) == list(models.choose_models(iwr1443)) and len(calls) == 1
+    assert list(models.choose_models(iwr1443)) == list(models.choose_models(iwr1443)) and len(calls) == 2
     models.choose_models(iwr1443.mounted(height_m=2))
-    assert len(calls) == 2
+    assert len(calls) == 4
 
 
 def test_live_follows_two_people(emulator, iwr1443, trained):

@@ -1,5 +1,6 @@
 """RadHAR (Singh et al. 2019): the IWR1443 ROS driver's messages, dumped as text."""
 
+import itertools
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cache
@@ -83,10 +84,10 @@ def _messages(path: Path) -> Iterator[NDArray[np.float64]]:
     with path.open("rb") as file:
         yield np.empty((len(KEYS), 0))
         while block := file.read(BLOCK_BYTES):
-            for _ in range(32):  # read on to the end of the message
-                block += (line := file.readline(200))
-                if line.startswith(b"---") or not line:
-                    break
+            lines = itertools.islice(iter(lambda: file.readline(200), b""), 32)
+            block += b"".join(
+                itertools.takewhile(lambda line: line[:3] != b"---", lines)
+            )  # to the message's end
             yield _parse(np.frombuffer(block, np.uint8))
 
 
@@ -130,7 +131,7 @@ def _number(text: NDArray[np.uint8], at: int) -> tuple[float, int]:
     if at < size and text[at] == 45:
         sign, at = -1.0, at + 1
     while at < size:
-        digit = np.int64(text[np.uint64(at)]) - 48
+        digit = int(np.int64(text[np.uint64(at)])) - 48
         if digit == -2 and decimals < 0:
             decimals = 0
         elif not 0 <= digit <= 9:
@@ -142,6 +143,6 @@ def _number(text: NDArray[np.uint8], at: int) -> tuple[float, int]:
     if at + 1 < size and text[at] == 101:  # Python always signs the exponent: e-05, e+16
         sign, at = -1.0 if text[at + 1] == 45 else 1.0, at + 2
         while at < size and 48 <= text[at] <= 57 and exponent < 1000:
-            exponent, at = 10 * exponent + np.int64(text[at]) - 48, at + 1
+            exponent, at = 10 * exponent + int(np.int64(text[at])) - 48, at + 1
         value *= 10.0 ** (sign * exponent)
     return (value if digits and (at == size or text[at] <= 32) else np.nan), at

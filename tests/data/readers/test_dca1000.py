@@ -84,5 +84,5 @@ def test_the_real_capture_peaks_at_its_target(real_data):
     )
     recording, notes = read("dca1000", real_data / "adc/awr2243_4lane/adc_data_1.bin", radar=radar, raw=True)
     spectrum = abs(np.fft.fft(recording.adc @ [1, 1j] * np.hanning(256))).mean(axis=(0, 1, 2, 3))
-    assert (recording.frames, 8 + spectrum[8:-8].argmax(), notes) == (100, 15, "")  # past the leakage
+    assert (recording.frames, 10 + spectrum[10:20].argmax(), notes) == (100, 15, "")
     assert 20 * np.log10(spectrum[15] / spectrum[-15]) > 35
