@@ -23,7 +23,7 @@ def main(
     data: Annotated[
         Path | None, Option(help="Such as IDRad, after `simradar import idrad`. [default: simulated]")
     ] = None,
-    takes: Annotated[int, Option(help="Simulated 1 min recordings per person; IDRad has 30 min.")] = 30,
+    takes: Annotated[int, Option(help="Simulated 20 s recordings per person; IDRad has 30 min.")] = 90,
     models: Annotated[str, Option(metavar="A,B")] = "mcl,idrad-cnn,alexnet,multiscale,resnet50",
     epochs: Epochs = None,
     paper_schedule: Annotated[bool, Option("--paper-schedule", help="Rate 0.001 for 500 epochs.")] = False,
@@ -34,7 +34,7 @@ def main(
     from simradar.studies.papers import identity_comparison, identity_table
 
     if data is None:
-        data, size = out / "simulated", {"subjects": 5, "recordings": takes, "seconds": 60}
+        data, size = out / "simulated", {"subjects": 5, "recordings": takes, "seconds": 20}
         with progress("Simulating") as update:
             simradar.generate(radars=["idrad"], seed=seed, out=data, progress=update, **size)
     settings = (PAPER_SCHEDULE if paper_schedule else {}) | ({"epochs": epochs} if epochs else {})

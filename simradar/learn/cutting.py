@@ -39,9 +39,8 @@ class Augmentation(Frozen):
     def suiting(cls, task: Task, classes: Sequence[str]) -> Self:
         """Never vary what tells the classes apart: a person's size, tempo and side, or a gesture's."""
         if task == "identity":
-            return cls(
-                mirror=False, tempo=0.03, size=0, contrast=0.15, lift_m=0.02, dropout=0.25, jitter_m=0.02
-            )
+            slight = {"tempo": 0.03, "contrast": 0.15, "lift_m": 0.02, "dropout": 0.25, "jitter_m": 0.02}
+            return cls(mirror=False, size=0, turn_around=True, blank=0.3, noise=0.1, **slight)
         names = " ".join(classes).lower()
         sided = any(word in names for word in ("left", "right", "clockwise"))
         return cls(mirror=not sided, tempo=0.03 if "slow" in names or "fast" in names else 0.2)

@@ -6,10 +6,11 @@ from typing import Literal
 from pydantic import Field
 
 from simradar.learn.cutting import Augmentation
+from simradar.learn.networks import Network
 from simradar.settings import Frozen
 
 SMALLEST_EPOCH = 256  # windows
-FEWEST_EPOCHS, MOST_EPOCHS = 4, 60
+FEWEST_EPOCHS = 4
 WARM_UP = 0.08
 
 
@@ -25,6 +26,7 @@ class Training(Frozen):
     augmentation: Augmentation | None = None
     real_share: float = Field(0.3, gt=0, lt=1)  # of the windows of a class that has both kinds
     frozen: bool = False  # learn only the layers that have outputs for each class
+    shuffle_labels: bool = False  # a control: the score should then be chance
     seed: int = Field(0, ge=0, lt=2**32)
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
@@ -32,9 +34,9 @@ class Training(Frozen):
         """An epoch draws as many windows as fit side by side in the data."""
         return math.ceil(max(windows, SMALLEST_EPOCH) / self.batch)
 
-    def epochs_for(self, windows: int, windows_to_converge: int) -> int:
-        fitting = round(windows_to_converge / max(windows, SMALLEST_EPOCH))
-        return self.epochs or min(max(fitting, FEWEST_EPOCHS), MOST_EPOCHS)
+    def epochs_for(self, windows: int, network: Network) -> int:
+        fitting = round(network.windows_to_converge / max(windows, SMALLEST_EPOCH))
+        return self.epochs or min(max(fitting, FEWEST_EPOCHS), network.most_epochs)
 
     def rate_at(self, step: int, steps: int, default: float) -> float:
         if self.schedule == "mc3dcnn-paper":

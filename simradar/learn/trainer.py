@@ -49,10 +49,16 @@ class Trainer:
         self.augmentation = self.training.augmentation or Augmentation.suiting(
             self.card.task, self.card.classes
         )
+        self.labels = self.windows.labels
+        if self.training.shuffle_labels:  # true labels must not pick the epoch either
+            self.labels, self.validation = (
+                np.random.default_rng(self.training.seed).permutation(self.labels),
+                None,
+            )
         self.chances = self.windows.chances(self.training.real_share)
         present = int(self.windows.present.sum())
         self.steps = self.training.steps_per_epoch(present)
-        self.epochs = self.training.epochs_for(present, network.windows_to_converge)
+        self.epochs = self.training.epochs_for(present, network)
         self.best: dict[str, torch.Tensor] = {}
 
     def run(self, checkpoint: Path | None = None, progress: Progress | None = None) -> Model:
@@ -82,7 +88,7 @@ class Trainer:
         shared.train(not training.frozen)
         for step, chosen in enumerate(rng.choice(len(self.chances), (self.steps, size), p=self.chances)):
             loading_s -= time.perf_counter()
-            arrays = *self.windows.varied(chosen, self.augmentation, rng), self.windows.labels[chosen]
+            arrays = *self.windows.varied(chosen, self.augmentation, rng), self.labels[chosen]
             loading_s += time.perf_counter()
             *inputs, labels = (torch.from_numpy(array).to(machine.device) for array in arrays)
             done, steps = epoch * self.steps + step, self.epochs * self.steps

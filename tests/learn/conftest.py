@@ -12,4 +12,4 @@ def toy_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def toy_run(toy_folder, tmp_path_factory):
     """The default network, trained to tell walking from squatting."""
-    return train(toy_folder, out=tmp_path_factory.mktemp("run"), epochs=3)
+    return train(toy_folder, out=tmp_path_factory.mktemp("run"), epochs=3, device="cpu")

@@ -6,15 +6,18 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from simradar import InputError, evaluate, train
+import simradar
+from simradar import InputError, evaluate
 from simradar.files import exclusive
 from simradar.learn import trainer
 
 SIMRADAR = Path(sys.executable).with_name("simradar")
+train = partial(simradar.train, device="cpu")  # CUDA sums in no fixed order
 
 
 def at_step(step, action):
@@ -62,7 +65,7 @@ def test_a_full_disk_loses_nothing(toy_run, toy_folder, tmp_path, monkeypatch, f
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 def test_kill_9_loses_nothing(toy_run, toy_folder, tmp_path):
-    command = [SIMRADAR, "train", toy_folder, "--epochs", "3", "--out", tmp_path]
+    command = [SIMRADAR, "train", toy_folder, "--epochs", "3", "--device", "cpu", "--out", tmp_path]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         next(line for line in process.stderr if line.startswith("Training: 10"))
         process.kill()

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,16 +25,31 @@ def test_training_learns_and_is_tested_on_other_people(toy_run):
 
 
 def test_shuffled_labels_score_chance(tmp_path):
-    recordings = toy_set(subjects=8, takes=range(6), seconds=2)
-    labels = np.random.default_rng(0).permutation([r.activity for r in recordings])
-    shuffled = [replace(r, activity=str(label)) for r, label in zip(recordings, labels, strict=True)]
-    assert train(shuffled, out=tmp_path, epochs=2).results["test"]["balanced_accuracy"] < 0.75
+    recordings = toy_set(subjects=8, takes=range(3))
+    scores = [
+        train(recordings, out=tmp_path / str(seed), epochs=2, seed=seed, shuffle_labels=True).results["test"]
+        for seed in range(3)
+    ]
+    assert np.mean([score["balanced_accuracy"] for score in scores]) < 0.75
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+@pytest.mark.parametrize("model", ["points", "mc3dcnn", "mcl"])
+def test_a_run_on_cuda_resumes_and_then_serves_on_the_cpu(toy_folder, tmp_path, model):
+    def interrupt(done, total):
+        if (done, total) == (12, 48):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(toy_folder, model=model, out=tmp_path, epochs=6, stages=lambda name: nullcontext(interrupt))
+    assert train(toy_folder, model=model, out=tmp_path, epochs=6).results["device"] == "1 × cuda"
+    assert evaluate(tmp_path, toy_folder).accuracy == 1
 
 
 def test_test_data_cannot_change_the_weights(toy_run, tmp_path):
     (tested,) = toy_run.results["test"]["per_person"]
     other = [toy_points(r.activity, tested, take=5) if r.subject == tested else r for r in toy_set()]
-    weights = train(other, out=tmp_path, epochs=3).model.network.state_dict()
+    weights = train(other, out=tmp_path, epochs=3, device="cpu").model.network.state_dict()
     assert all(torch.equal(weights[name], old) for name, old in toy_run.model.network.state_dict().items())
 
 

@@ -15,6 +15,7 @@ class Network(nn.Module):
     sees: ClassVar[Literal["points", "spectrogram"]]
     learning_rate: ClassVar[float] = 1e-3
     windows_to_converge: ClassVar[int] = 20_000  # sets the default number of epochs
+    most_epochs: ClassVar[int] = 60  # unless little data would be drawn more often than this
     heavy: ClassVar[bool] = True  # large enough for 16-bit arithmetic to pay on a CPU
 
     head: nn.Module

@@ -31,6 +31,8 @@ class IdradCNN(Network):
     """Four blocks of convolution, max-pool and ELU, then two dense layers."""
 
     sees = "spectrogram"
+    learning_rate = 2e-3
+    windows_to_converge, most_epochs = 80_000, 120
     widths: ClassVar[tuple[int, int, int, int]] = (8, 16, 32, 64)
 
     def __init__(self, frames: int, bins: int, classes: int) -> None:

@@ -17,11 +17,18 @@ class CosineHead(nn.Linear):
         return COSINE_SCALE * F.linear(F.normalize(embedding), F.normalize(self.weight))
 
 
-def _over_time(inputs: int, width: int, taps: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
+def over_time(inputs: int, width: int, taps: int, stride: int = 1, dilation: int = 1) -> nn.Sequential:
     # 2-D layers of height one, because only they have fast channels-last kernels.
     padding = (0, dilation * (taps // 2))
     convolution = nn.Conv2d(inputs, width, (1, taps), (1, stride), padding, (1, dilation), bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(width), nn.ReLU(inplace=True))
+
+
+def packed(points: Tensor, count: Tensor) -> tuple[Tensor, tuple[Tensor, ...]]:
+    """Without the padding: each point's frame, counted through the batch, and the points' five columns."""
+    slots = points.shape[2]
+    used = (torch.arange(slots, device=points.device) < count.reshape(-1, 1)).flatten().nonzero()[:, 0]
+    return used // slots, points.reshape(-1, 5).index_select(0, used).unbind(1)
 
 
 class PointNetwork(Network):
@@ -40,8 +47,8 @@ class PointNetwork(Network):
             nn.Linear(POINT_WIDTH, POINT_WIDTH),
             nn.ReLU(inplace=True),
         )
-        self.frame = _over_time(2 * POINT_WIDTH + 5, TIME_WIDTH, 3 if frames <= 40 else 5, stride=2)
-        self.rhythm = nn.ModuleList(_over_time(TIME_WIDTH, TIME_WIDTH, 3, dilation=d) for d in (1, 2, 4))
+        self.frame = over_time(2 * POINT_WIDTH + 5, TIME_WIDTH, 3 if frames <= 40 else 5, stride=2)
+        self.rhythm = nn.ModuleList(over_time(TIME_WIDTH, TIME_WIDTH, 3, dilation=d) for d in (1, 2, 4))
         self.summary = nn.Sequential(nn.Dropout(0.1), nn.Linear(2 * TIME_WIDTH, EMBEDDING))
         self.head = CosineHead(EMBEDDING, classes, bias=False)
 
@@ -60,10 +67,8 @@ class PointNetwork(Network):
 
     def _frames(self, points: Tensor, count: Tensor, radial_mps: Tensor) -> Tensor:
         """(window, frame, feature): the mean and the maximum of each frame's encoded points."""
-        windows, frames, slots, _ = points.shape
-        used = (torch.arange(slots, device=points.device) < count.reshape(-1, 1)).flatten().nonzero()[:, 0]
-        frame = used // slots
-        across, along, height, velocity, intensity = points.reshape(-1, 5).index_select(0, used).unbind(1)
+        windows, frames = count.shape
+        frame, (across, along, height, velocity, intensity) = packed(points, count)
         middle = points.sum((1, 2))[:, 2] / count.sum(1).clamp(min=1)
         features = [
             across * 3,
