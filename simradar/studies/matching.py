@@ -4,7 +4,6 @@ import hashlib
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial import ConvexHull
 
 from kinematics import ACTIVITIES
 from simradar.errors import InputError
@@ -19,15 +18,14 @@ TAKES, SECONDS = {"activity": 1, "identity": 3}, {"activity": 6.0, "identity": 8
 
 # The next person, day and mounting will differ from those that were fitted.
 WIDER = {"height_m": (-0.2, 0.2), "tilt_deg": (-5, 5), "threshold_db": (-2, 1.5), "signal_db": (-3, 4)}
+FACING_DEG = 45
 
 
 def widened(recipe: Recipe) -> Recipe:
     """A fitted recipe made broad enough to train on. People may exercise wherever they were seen at all."""
     placement = recipe.placement
     corners = np.array([*(placement.area_m or ()), *(placement.spot_m or ())])
-    return recipe.changed(
-        variation=WIDER, placement={"spot_m": corners[ConvexHull(corners).vertices].tolist()}
-    )
+    return recipe.changed(variation=WIDER, placement={"spot_m": everywhere, "facing_deg": FACING_DEG})
 
 
 def simulate_like(

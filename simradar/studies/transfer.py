@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -47,7 +48,7 @@ def _like_the_real(task: Task) -> Simulator:
 
 EXPERIMENTS = {
     "radhar": Experiment(
-        "activity", "points", 2.0, 20.0, (4, 10, 20, 40, 80, 160), 300, _like_the_real("activity")
+        "activity", "points", 2.0, 20.0, (4, 10, 20, 40, 80, 160), 200, _like_the_real("activity")
     ),
     "limp": Experiment(
         "activity",
@@ -157,8 +158,10 @@ def _background_control(study: MixedStudy, folder: Path, training: dict[str, Any
     if study.preprocessing.reads != "points":
         return {}
     blind = replace(study, preprocessing=study.preprocessing.changed(keep="background"))
-    scores = blind.run(folder / "background", arms=["real"], **training)
-    return {"background_only": scores["real"]["balanced_accuracy"]}
+    with suppress(InputError):  # clutter removal leaves no background to learn from
+        scores = blind.run(folder / "background", arms=["real"], **training)
+        return {"background_only": scores["real"]["balanced_accuracy"]}
+    return {}
 
 
 def summary_table(results: dict[str, Any]) -> tuple[list[str], list[list[str]]]:

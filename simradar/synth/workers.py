@@ -62,7 +62,7 @@ def run_on_cluster(takes: Iterable[Take], out: Path, scheduler: str) -> Iterator
         client.wait_for_workers(1, timeout=WORKER_TIMEOUT_S)
         token = out / f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}"
         token.touch()
-        cut_off = [worker for worker, reaches in client.run(os.access, token, os.W_OK).items() if not reaches]
+        cut_off = [worker for worker, reaches in client.run(_can_write, token).items() if not reaches]
         token.unlink()
         if cut_off:
             raise InputError(
@@ -74,3 +74,7 @@ def run_on_cluster(takes: Iterable[Take], out: Path, scheduler: str) -> Iterator
             running.update(list(islice(futures, 1)))
             yield finished.result()
             finished.release()
+
+
+def _can_write(path: Path) -> bool:
+    return os.access(path, os.W_OK)

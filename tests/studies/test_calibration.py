@@ -58,7 +58,9 @@ def test_a_reflector_is_recovered(iwr1443):
     exact = {"physics": {"channel_errors": False, "range_bias": False}, "variation": {"signal_db": 0}}
     people = list(people_in(unlabelled(radar, 1, 2, "empty", room=room, **exact)))
     fixed = np.array(room_of(people, radar, {"area_m": LANE})["fixed"])
-    assert fixed[fixed[:, 1].argmax()] == approx([-1, 3, 1, 5], abs=0.5)
+    *position_m, dbsm = fixed[fixed[:, 1].argmax()]
+    assert position_m == approx([-1, 3, 1], abs=0.1)
+    assert dbsm == approx(5, abs=1.2)  # what the window loses between two range bins
 
 
 def test_what_cannot_be_fitted_is_refused(cli, tmp_path, iwr1443, idrad):

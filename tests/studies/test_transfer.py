@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from simradar import save_recording, sim_to_real, simulate
+from simradar import Radar, save_recording, sim_to_real, simulate
 from simradar.learn.model import Model
 from simradar.studies import transfer
 
@@ -11,10 +11,12 @@ from simradar.studies import transfer
 def test_every_arm_is_scored_on_the_same_windows_and_no_real_label_reaches_the_synthetic_one(
     tmp_path, monkeypatch
 ):
+    radar = Radar.load("iwr1443").changed(detection={"clutter_removal": False})
+
     def people(*subjects):
         near = {"range_m": (1.2, 2.5)}
         return [
-            simulate("iwr1443", name, s, seconds=4, placement=near)
+            simulate(radar, name, s, seconds=4, placement=near)
             for s in subjects
             for name in ("walk", "squat")
         ]
