@@ -4,6 +4,7 @@ import hashlib
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from kinematics import ACTIVITIES
 from simradar.errors import InputError
@@ -25,6 +26,7 @@ def widened(recipe: Recipe) -> Recipe:
     """A fitted recipe made broad enough to train on. People may exercise wherever they were seen at all."""
     placement = recipe.placement
     corners = np.array([*(placement.area_m or ()), *(placement.spot_m or ())])
+    everywhere = corners[ConvexHull(corners).vertices].tolist()
     return recipe.changed(variation=WIDER, placement={"spot_m": everywhere, "facing_deg": FACING_DEG})
 
 
