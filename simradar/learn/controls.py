@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
 
 from simradar.learn.cutting import Place, cut
 from simradar.learn.preprocessing import Preprocessing
@@ -26,6 +25,8 @@ def forest_baseline(train: Windows, test: Windows) -> Score:
 
 
 def _forest(features: Features, train: Windows, test: Windows, trees: int) -> Score:
+    from sklearn.ensemble import RandomForestClassifier  # slow to import, and `evaluate` never needs it
+
     chosen = np.random.default_rng(0).permutation(np.flatnonzero(train.present))[:MOST_WINDOWS]
     forest = RandomForestClassifier(trees, min_samples_leaf=2, class_weight="balanced", random_state=0)
     forest.fit([features(train.preprocessing, train.places[i]) for i in chosen], train.labels[chosen])

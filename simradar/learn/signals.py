@@ -87,8 +87,10 @@ def spectrogram_signal(
     measured = (axis > velocity_mps[0] - 1e-6) & (axis < velocity_mps[-1] + 1e-6)
     width_mps = max(np.diff(axis).min(), np.diff(velocity_mps).min())
     level = _averaged(level, velocity_mps, axis[measured], width_mps)
-    lowest, floor = np.quantile(level, [0.05, 0.3], axis=1, keepdims=True)
+    lowest, floor, middle = np.quantile(level, [0.05, 0.3, 0.5], axis=1, keepdims=True)
     noise = (floor - lowest) / 1.12  # the distance between these quantiles of a unit normal
+    if scale == "db_sum":  # its noise is cut off below, so the low quantiles understate it
+        noise = np.maximum(noise, (middle - floor) / 0.52)
     peak = uniform_filter1d(level - floor, max(3, len(axis) // 25), axis=1).max(1)
     moving = peak > np.maximum(MOTION_LEVEL[scale], MOTION_SPREADS * noise[:, 0])
     strength = np.zeros((len(level), len(axis)), np.float32)

@@ -69,6 +69,10 @@ def train(
     The run goes to `out`, or else to a new folder under `runs/`.
     """
     training, begin = Training.checked(settings), Model.load(start) if start else None
+    if begin and window_s and abs(window_s - begin.preprocessing.window_s) > 0.1:
+        raise InputError(
+            f"fine-tuning keeps the window of {begin.preprocessing.window_s:g} s. Leave --window out."
+        )
     excerpts = catalogue(data)
     model = model or (begin.card.network if begin else default_network(excerpts))
     task = task or (begin.task if begin else default_task(excerpts, model))
