@@ -43,8 +43,10 @@ def exclusive(folder: Path) -> Iterator[None]:
             f"{folder}: another run is writing here. Wait for it, or use another --out."
         ) from None
     with lock:
-        for leftover in (*folder.glob(f".*{PARTIAL_SUFFIX}"), *folder.glob(f"*/.*{PARTIAL_SUFFIX}")):
-            leftover.unlink(missing_ok=True)
+        unlocked = [sub for sub in folder.iterdir() if sub.is_dir() and not (sub / ".lock").exists()]
+        for place in (folder, *unlocked):  # a folder with its own lock may be another run's
+            for leftover in place.glob(f".*{PARTIAL_SUFFIX}"):
+                leftover.unlink(missing_ok=True)
         yield
 
 

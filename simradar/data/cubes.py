@@ -42,5 +42,5 @@ def recording_from_cubes(
         }
     if columns:
         arrays |= {"spectrogram": np.stack(columns), "velocity_mps": radar.velocity_axis_mps}
-    time_s = (first_frame + np.arange(max(len(clouds), len(columns)))) * radar.frame.period_s
+    time_s = np.multiply(first_frame + np.arange(max(len(clouds), len(columns))), radar.frame.period_s)
     return Recording(frame_rate_hz=radar.frame_rate_hz, time_s=time_s, radar=radar, **arrays, **labels)

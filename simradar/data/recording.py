@@ -103,6 +103,7 @@ def joined(pieces: Iterable[Recording]) -> Recording:
     """Consecutive pieces as one recording; the first gives the labels."""
     first, *rest = pieces
     names = [name for name in (*PER_FRAME, *PER_POINT) if getattr(first, name) is not None]
-    return replace(
-        first, **{name: np.concatenate([getattr(p, name) for p in (first, *rest)]) for name in names}
-    )
+    arrays: dict[str, Any] = {
+        name: np.concatenate([getattr(p, name) for p in (first, *rest)]) for name in names
+    }
+    return replace(first, **arrays)

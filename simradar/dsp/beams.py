@@ -16,7 +16,7 @@ class BeamScanner:
         heights, row, sizes = np.unique(z.round(3), return_inverse=True, return_counts=True)
         main, *others = np.argsort(-sizes, kind="stable")
         raised = min(others, key=lambda other: abs(heights[other] - heights[main]), default=-1)
-        self._sines = np.fft.fftfreq(steps, 0.5)
+        self._sines = np.fft.fftfreq(steps, 0.5).astype(np.float64)
         steering = np.exp(2j * np.pi * np.outer(x, self._sines))
         self._azimuth = steering * (row == main)[:, None] / sizes[main]
         self._raised = steering * (row == raised)[:, None]

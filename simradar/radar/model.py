@@ -98,7 +98,7 @@ class Radar(Frozen):
     @property
     def velocity_axis_mps(self) -> NDArray[np.float64]:
         """Ascending centres of the Doppler bins; positive is receding."""
-        return (np.arange(self.frame.loops) - self.frame.loops // 2) * self.velocity_bin_mps
+        return np.multiply(np.arange(self.frame.loops) - self.frame.loops // 2, self.velocity_bin_mps)
 
     @property
     def echo_counts(self) -> float:

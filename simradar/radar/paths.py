@@ -43,7 +43,7 @@ def knot_times_s(radar: Radar) -> NDArray[np.float64]:
     """Times from the frame's start: four even knots per piece, with neighbours sharing their ends."""
     rows = piece_rows(radar)
     pieces = math.ceil(radar.frame.loops * radar.tx * radar.rx / rows)
-    return np.arange(3 * pieces + 1) * (rows / radar.rx * radar.chirp.period_s / 3)
+    return np.arange(3 * pieces + 1, dtype=float) * (rows / radar.rx * radar.chirp.period_s / 3)
 
 
 @lru_cache(maxsize=16)

@@ -23,7 +23,7 @@ def draw_spectrogram(axes: Axes, recording: Recording) -> None:
         level, label = level - level.min(), "dB summed over range, above the floor"
     # The static line is far stronger than any person, so it must not set the colours.
     moving = abs(velocity) > 2.5 * (velocity[-1] - velocity[0]) / len(velocity)
-    top = np.quantile(level[moving] if moving.any() else level, 0.995)
+    top = float(np.quantile(level[moving] if moving.any() else level, 0.995))
     extent = (0, recording.seconds, velocity[0], velocity[-1])
     image = axes.imshow(
         level, origin="lower", aspect="auto", extent=extent, vmax=max(top, level.min() + 1), cmap="magma"

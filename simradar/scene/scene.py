@@ -1,6 +1,7 @@
 """People in a room, in front of a radar, as echo paths."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -56,7 +57,9 @@ class Scene:
         """Pair up the legs. Points are listed as: the bodies, each mirror's image of them, the room."""
         self._ghost_body, kept, boost = body.thinned(GHOST_STRIDE)
         direct = np.arange(len(body.part))
-        routes = [(direct, direct, np.ones(len(direct)), body.part // len(SEGMENTS))]
+        routes: list[tuple[NDArray[Any], ...]] = [
+            (direct, direct, np.ones(len(direct)), body.part // len(SEGMENTS))
+        ]
         for mirror in range(len(self._mirrors)):
             image = len(direct) + mirror * len(kept) + np.arange(len(kept))
             pairs = (kept, image), (image, kept), (image, image)
