@@ -13,7 +13,7 @@ DataSet = Annotated[Path, typer.Argument(help="A recording, or a folder of them.
 DEFAULT_DATA = Path("data/synthetic")
 EXPLANATION = """\
 {name}: {tx} Tx, {rx} Rx, makes {product}
-Frame     {loops} loops of {samples} samples, {frame_rate_hz:.4g} a second, chirping {duty_cycle:.0%} of the time
+Frame     {loops} loops of {samples} samples, {frame_rate_hz:.4g} a second, duty cycle {duty_cycle:.0%}
 Sweep     from {start_ghz:g} GHz, {bandwidth_ghz:.3f} GHz of it sampled
 Range     bins of {range_bin_m:.4f} m, resolution {range_resolution_m:.4f} m, up to {max_range_m:.1f} m
 Velocity  bins of {velocity_bin_mps:.4f} m/s, up to ±{max_speed_mps:.2f} m/s

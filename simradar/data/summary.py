@@ -37,7 +37,7 @@ class _Group:
 
 
 def info(paths: Paths) -> dict[str, Any]:
-    """Totals, one entry per radar and source under `groups`, and a message per unreadable file under `damaged`."""
+    """Totals, with `groups` by radar and source, and under `damaged` a message per unreadable file."""
     groups: dict[tuple[str, str], _Group] = defaultdict(_Group)
     damaged, frames = [], 0
     activities: Counter[str] = Counter()

@@ -54,7 +54,7 @@ class Scatterers:
         )
 
     def thinned(self, stride: int) -> tuple[Self, NDArray[np.int64], NDArray[np.float64]]:
-        """Every glint and every `stride`th skin point, their indices, and the amplitudes that keep the power."""
+        """The glints and every `stride`th skin point, their indices, and gains that keep the power."""
         glints = len(self.semi_axes_m)
         kept = np.r_[:glints, glints : len(self.part) : stride]
         arrays = self.part[kept], self.position_m[kept], self.normal[kept], self.strength[kept]

@@ -63,7 +63,7 @@ class Mirror:
         return np.where(np.arange(3) == self.axis, 2 * self.at_m - point_m, point_m)
 
     def reflection(self, cosine: Any, wavelength_m: float) -> Any:
-        """Fresnel's amplitude for vertical polarisation at this angle of incidence, less what roughness scatters."""
+        """Fresnel's amplitude for vertical polarisation at this incidence, less what roughness scatters."""
         inside = np.sqrt(PERMITTIVITY - 1 + cosine**2)
         outside = cosine * (PERMITTIVITY if self.axis == 2 else 1)
         return (

@@ -1,4 +1,4 @@
-"""How real the simulator is on recordings that it was not fitted to, and what each part of the physics adds."""
+"""How real the simulator is on recordings it was not fitted to, and what each part of the physics adds."""
 
 import json
 import time
@@ -34,7 +34,7 @@ def measure_realism(
     parts: bool = False,
     stages: Stages = quietly,
 ) -> dict[str, Any]:
-    """Fit to `real` without its labels, compare with `test`, and write the recipe, report, figures and results.
+    """Fit to `real` without its labels, compare with `test`, and write all results to `out`.
 
     With `parts`, the same people are simulated again with each part of the physics off in turn.
     """

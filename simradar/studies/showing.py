@@ -38,7 +38,7 @@ def show(path: str | Path, out: str | Path | None = None, summary: dict[str, Any
 
 
 def _examples(path: Path) -> Iterator[Example]:
-    """One recording of each activity on each radar, taking radars in turn, with a raw frame from each radar."""
+    """One recording per activity and radar, taking radars in turn. The first of each gets a raw frame."""
     chosen: dict[tuple[str, str, str], tuple[int, Header]] = {}
     per_radar: Counter[tuple[str, str]] = Counter()
     for file in find_recordings(path):

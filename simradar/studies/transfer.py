@@ -18,7 +18,7 @@ from simradar.learn.splits import split
 from simradar.learn.training import Stages, labelled, quietly
 from simradar.report.transfer import write_transfer_plot
 from simradar.settings import unknown
-from simradar.studies import limp
+from simradar.studies import identity, limp
 from simradar.studies.matching import simulate_like
 from simradar.studies.mixed import ARMS, MixedStudy
 
@@ -64,7 +64,14 @@ EXPERIMENTS = {
         {"epochs": limp.EPOCHS},
     ),
     "identity": Experiment(
-        "identity", "points", 4.0, 30.0, (8, 16, 30, 60, 120), 400, _like_the_real("identity")
+        "identity",
+        "gait",
+        4.0,
+        30.0,
+        (8, 16, 30, 60, 120),
+        identity.SUBJECTS,
+        identity.synthetic_people,
+        pretraining=identity.PRETRAINING,
     ),
 }
 
@@ -120,7 +127,7 @@ def sim_to_real(
         study = MixedStudy.prepare(synthetic, excerpts, held_out, **choices)  # type: ignore[arg-type]
         for seed in range(seeds):
             folder = out / f"{model}-seed{seed}" if results else out
-            training = settings | {"seed": seed}
+            training: dict[str, Any] = settings | {"seed": seed}
             first = folder / ("pretrained" if experiment.task == "identity" else "synthetic")
             pretrained = study.pretrain(first, **experiment.pretraining | training)
             scores = study.run(folder, budget, pretrained=pretrained, **training)

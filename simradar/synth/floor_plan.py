@@ -46,7 +46,7 @@ def floor_plan(
     farthest_m = np.hypot(*corners.T).max()
     if farthest_m > reach_m(radar) + 1e-6:
         raise InputError(
-            f"the route goes {farthest_m:.1f} m away, but radar '{radar.name}' reaches {reach_m(radar):.1f} m. "
+            f"the route goes to {farthest_m:.1f} m; radar '{radar.name}' reaches {reach_m(radar):.1f} m. "
             "Bring the recipe's placement closer."
         )
     if corners[:, 1].min() < 0.2 or corners[:, 1].max() > back_m + 1e-6:
@@ -62,7 +62,7 @@ def _wedge(recipe: Recipe, radar: Radar, sides_m: list[float], back_m: float) ->
     if far_m < near_m + 0.3:
         raise InputError(
             f"there is no space to move between {near_m:g} and {far_m:.2g} m; "
-            f"radar '{radar.name}' reaches {reach_m(radar):.1f} m. Widen placement.range_m, or use another radar."
+            f"radar '{radar.name}' reaches {reach_m(radar):.1f} m. Change placement.range_m."
         )
     half_rad = np.radians(recipe.placement.azimuth_deg)
 

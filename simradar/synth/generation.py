@@ -56,7 +56,7 @@ def generate(
 
 
 def _rehearse(plan: Plan) -> None:
-    """Render a moment of each kind of take: it shows impossible settings early, and compiles once for all workers."""
+    """Render one frame of each kind of take, to find impossible settings and compile once for all workers."""
     seen = set()
     for take in plan:
         if (kind := (take.radar.name, "" if take.clip else take.activity)) not in seen:

@@ -76,7 +76,7 @@ class Plan:
 
     def check_folder(self, out: Path) -> None:
         """Refuse a folder that holds recordings made from other settings."""
-        firsts = {}
+        firsts: dict[str, Take] = {}
         for take in self:
             firsts.setdefault(take.file.parent.name, take)
             if take.clip and (out / take.file).exists():

@@ -36,7 +36,7 @@ class Take(Frozen):
 
     @property
     def session(self) -> str:
-        """One person's visit: the room, the board's faults and the clothes stay the same across activities."""
+        """One person's visit: the room, the board's faults and the clothes serve every activity."""
         return f"s{self.subject + 1:03}-take{self.number + 1:03}"
 
     @property
@@ -45,7 +45,7 @@ class Take(Frozen):
         return Path(safe_name(self.radar.name), name)
 
     def rng(self, purpose: str, per_activity: bool = False) -> np.random.Generator:
-        """A stream of its own for each purpose, so that switching one part of the physics changes no other."""
+        """A stream for each purpose, so that switching one part of the physics changes no other."""
         name = f"{purpose}/{self.activity}" if per_activity else purpose
         key = (self.subject, self.number, zlib.crc32(name.encode()))
         return np.random.Generator(np.random.SFC64(np.random.SeedSequence(self.recipe.seed, spawn_key=key)))

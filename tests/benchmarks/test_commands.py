@@ -24,8 +24,9 @@ def cost(*command):
 
 
 def tenfold(row, work, small, large):
-    row(f"Ten times the data: {work}", f"{large[0]:.1f} s, {large[1]:.0f} MB", f"{small[0]:.1f} s, {small[1]:.0f} MB",
-        f"{large[0] / small[0]:.1f} in time, {large[1] / small[1]:.2f} in memory", "11 and 1")  # fmt: skip
+    costs = (f"{seconds:.1f} s, {megabytes:.0f} MB" for seconds, megabytes in (large, small))
+    growth = f"{large[0] / small[0]:.1f} in time, {large[1] / small[1]:.2f} in memory"
+    row(f"Ten times the data: {work}", *costs, growth, "11 and 1")
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -112,7 +112,7 @@ def _stretched(pattern: Sequence[tuple[float, float]], log_factor: float) -> lis
 
 
 def piece_statistics(track: Track, intensity_offset_db: float = 0.0) -> NDArray[np.float64]:
-    """(piece, statistic): the logarithm of the person's range, then each of TOLERANCES; NaN where too few points show."""
+    """(piece, statistic): log range, then each of TOLERANCES; NaN where too few points show."""
     length = max(1, int(PIECE_S * track.frame_rate_hz))
     rows = np.full((track.frames // length, 1 + len(TOLERANCES)), np.nan)
     for index, row in enumerate(rows):
@@ -168,6 +168,7 @@ def fit_levels(
     probe, prior = (np.array([getattr(knob, name) for knob in KNOBS.values()]) for name in ("probe", "prior"))
     low, high = np.transpose([knob.limits for knob in KNOBS.values()])
     guess = np.zeros(len(KNOBS))
+    real_share_seen = np.mean([np.isfinite(real[:, 2]).mean() for _, real in groups])
     history: list[tuple[NDArray[Any], ...]] = []
     with joblib.Parallel(jobs) as parallel:
         for round_ in range(rounds):
@@ -177,18 +178,17 @@ def fit_levels(
             settings = guess + np.stack([steps, -steps], axis=1).reshape(-1, len(KNOBS))
             pair = np.arange(len(settings)) // 2 + round_ * clips
             group = pair % len(groups)
-            names = [
-                groups[g][0][p // len(groups) % len(groups[g][0])] for g, p in zip(group, pair, strict=True)
-            ]
+            kinds = [groups[index][0] for index in group.tolist()]
+            names = [kind[p // len(groups) % len(kind)] for kind, p in zip(kinds, pair.tolist(), strict=True)]
             cases = zip(settings, names, pair.tolist(), strict=True)
             found = np.array(parallel(joblib.delayed(_probe)(recipe, *case, as_snr) for case in cases))
-            if np.isnan(found[..., 2]).mean() > 0.6:  # too faint to follow
+            if np.isfinite(found[..., 2]).mean() < 0.4 * real_share_seen:  # too faint to follow
                 guess[0] += 2 * probe[0]
                 continue
             history = [*history[-2:], (settings, group, found)]
-            pooled = [np.concatenate(column) for column in zip(*history, strict=True)]
+            settings, group, found = (np.concatenate(column) for column in zip(*history, strict=True))
             rows = [
-                _equations(*(c[pooled[1] == g] for c in pooled[::2]), real)
+                _equations(settings[group == g], found[group == g], real)
                 for g, (_, real) in enumerate(groups)
             ]
             slopes, wanted = (np.concatenate(side) for side in zip(*rows, strict=True))
@@ -210,7 +210,7 @@ def _misfit(setting: Any, slopes: Any, wanted: Any, prior: Any) -> Any:
 def _equations(
     settings: NDArray[np.float64], found: NDArray[np.float64], real: NDArray[np.float64]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Rows of `slopes @ setting = wanted`, in tolerances: one per statistic and range band of the real pieces.
+    """Rows of `slopes @ setting = wanted`, in tolerances: one per statistic and real range band.
 
     `found` is (clip, piece, statistic), with the clips of a mirrored pair next to each other.
     """
