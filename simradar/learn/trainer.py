@@ -12,8 +12,10 @@ from torch.nn.parallel import DistributedDataParallel
 from simradar.errors import InputError
 from simradar.learn.clips import Progress
 from simradar.learn.cutting import Augmentation
+from simradar.learn.discriminant import solve_head
 from simradar.learn.machine import Machine
 from simradar.learn.model import Card, Model
+from simradar.learn.networks.gait import RANK, GaitNetwork
 from simradar.learn.schedule import Training
 from simradar.learn.tensor_file import read_tensors, write_tensors
 from simradar.learn.windows import Windows
@@ -76,6 +78,8 @@ class Trainer:
                     saved_at = time.monotonic()
         if self.best:
             network.load_state_dict(self.best)
+        if isinstance(network, GaitNetwork) and len(self.card.classes) <= RANK:
+            solve_head(network, self.windows, self.labels, self.augmentation, self.training.seed)
         network.cpu().eval()
         return self.model
 

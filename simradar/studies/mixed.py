@@ -164,12 +164,13 @@ class MixedStudy:
         pretrained: Run,
     ) -> Run:
         """With every real class, simulated or not. Synthetic people are others, so they only pre-train."""
+        rate = training.learning_rate or network_named(self.model).learning_rate
         if self.task == "identity":
-            return self._fit("mixed", out, real, validation, training, pretrained.model)
+            gentler = training.changed(learning_rate=FINE_TUNING_RATE * rate, epochs=ENROLLING_EPOCHS)
+            return self._fit("mixed", out, real, validation, gentler, pretrained.model)
         clips = [*self.synthetic_clips[0], *real]
         if mixing == "ratio":
             return self._fit("mixed", out, clips, validation, training)
-        rate = training.learning_rate or network_named(self.model).learning_rate
         epochs = max(1, round(FINE_TUNING_LENGTH * len(pretrained.results["history"])))
         gentler = training.changed(learning_rate=FINE_TUNING_RATE * rate, epochs=epochs)
         return self._fit("mixed", out, clips, validation, gentler, pretrained.model)

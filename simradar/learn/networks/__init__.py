@@ -4,12 +4,14 @@ from simradar.errors import InputError
 from simradar.learn.networks.base import Network
 from simradar.learn.networks.baselines import AlexNet, MultiScaleCNN, ResNet50
 from simradar.learn.networks.cnn3d import MultiChannel3DCNN, SingleChannel3DCNN
+from simradar.learn.networks.gait import GaitNetwork
 from simradar.learn.networks.mcl import MCL, IdradCNN, NarrowMCL
 from simradar.learn.networks.points import PointNetwork
 from simradar.settings import unknown
 
 NETWORKS: dict[str, type[Network]] = {
     "points": PointNetwork,
+    "gait": GaitNetwork,
     "mc3dcnn": MultiChannel3DCNN,
     "sc3dcnn": SingleChannel3DCNN,
     "mcl": MCL,

@@ -31,21 +31,35 @@ class Tower(nn.Module):
     def forward(self, signal: Tensor, summary: Tensor) -> Tensor:
         count, range_m, speed_mps, radial_mps = summary.unbind(-1)
         body = torch.stack(
-            [(count > 0).float(), count.log1p() - 2.5, (range_m - 4) / 1.5, (speed_mps - 1) * 2, radial_mps], -1
+            [(count > 0).float(), count.log1p() - 2.5, (range_m - 4) / 1.5, (speed_mps - 1) * 2, radial_mps],
+            -1,
         )
         frame, (across, along, height, velocity, intensity) = packed(signal, count)
         own_mps = radial_mps.flatten()[frame]
         limb, facing = (velocity - own_mps) * 2.5, torch.tanh(3 * own_mps)
-        features = [across * 6, along * 8, (height - 1.1) * 2.5, limb, along * 8 * facing, limb * facing, intensity / 5]
+        features = [
+            across * 6,
+            along * 8,
+            (height - 1.1) * 2.5,
+            limb,
+            along * 8 * facing,
+            limb * facing,
+            intensity / 5,
+        ]
         context = self.context(body).flatten(0, 1).index_select(0, frame)
         encoded = self.deeper((self.point(torch.stack(features, 1)) + context).relu_()).relu_().float()
         # Strong points have the most exact angles, so a second mean favours them.
         loudness = torch.exp(intensity.clamp(max=40) / 5).unsqueeze(1)
 
         def total(values: Tensor) -> Tensor:
-            return values.new_zeros(count.numel(), values.shape[1]).scatter_add(0, frame.unsqueeze(1).expand_as(values), values)
+            return values.new_zeros(count.numel(), values.shape[1]).scatter_add(
+                0, frame.unsqueeze(1).expand_as(values), values
+            )
 
-        means = total(encoded) / count.reshape(-1, 1).clamp(min=1), total(encoded * loudness) / (total(loudness) + 1e-3)
+        means = (
+            total(encoded) / count.reshape(-1, 1).clamp(min=1),
+            total(encoded * loudness) / (total(loudness) + 1e-3),
+        )
         series = torch.cat([*(mean.unflatten(0, count.shape) for mean in means), body], -1)
         early = self.frame_norm(series.unsqueeze(1).permute(0, 3, 1, 2))
         last = middle = self.frame(early)
@@ -84,3 +98,12 @@ class GaitNetwork(Network):
 
     def forward(self, signal: Tensor, summary: Tensor) -> Tensor:
         return self.head(self.narrow(self.embed(signal, summary)) / TOWERS)
+
+    @torch.no_grad()
+    def classify_by(self, weight: Tensor, bias: Tensor) -> None:
+        """Make the logits `embedding @ weight.T + bias`: exactly, for up to `RANK` classes."""
+        left, sizes, right = torch.linalg.svd(weight, full_matrices=False)
+        rank, root = min(RANK, len(sizes)), sizes[:RANK].sqrt()
+        self.narrow.weight[:rank] = TOWERS * root.unsqueeze(1) * right[:rank]
+        self.head.weight.zero_()[:, :rank] = left[:, :rank] * root
+        self.head.bias.copy_(bias)
