@@ -176,10 +176,11 @@ def live(
     settings = _radar(radar, height, tilt)
     with _board(device, data_port, emulate, settings) as board:
         from hil.live import Watcher
-        from hil.models import choose_models
+        from hil.models import choose_models, without_invented_people
         from hil.screen import show
 
-        watcher = Watcher(settings, choose_models(settings, model or (), say=note, stages=progress))
+        chosen = choose_models(settings, model or (), say=note, stages=progress)
+        watcher = Watcher(settings, chosen if model else without_invented_people(chosen, note))
         views = watcher.views(board.start(settings))
         with suppress(KeyboardInterrupt):
             frames = seconds * settings.frame_rate_hz

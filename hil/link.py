@@ -30,6 +30,7 @@ def check_link(radar: Radar, runs: Sequence[Run], speed: float = 1.0) -> list[Fi
         return [Finding("packets", False, "they have the layout of SDK 3, which no xWR14xx demo sends")]
     frames = sum(run[-1].place - run[0].place + 1 for run in runs)
     lost, rate_hz = frames - len(packets), _rate_hz(runs) / speed
+    is_whole = lost <= max(1, MAX_LOST_SHARE * frames)
     findings = [
         Finding(
             "frame rate",
@@ -38,8 +39,9 @@ def check_link(radar: Radar, runs: Sequence[Run], speed: float = 1.0) -> list[Fi
         ),
         Finding(
             "lost frames",
-            lost <= max(1, MAX_LOST_SHARE * frames),
-            f"{lost} of {frames}; at most {MAX_LOST_SHARE:.0%}, or one",
+            is_whole,
+            f"{lost} of {frames}; at most {MAX_LOST_SHARE:.0%}, or one"
+            + ("" if is_whole else ". Try another USB cable, without a hub or a virtual machine"),
         ),
     ]
     if bin_m := measured_range_bin_m(packets):

@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 from hil.findings import Finding
 from hil.link import Run
 from hil.models import GAITS
+from hil.routine import as_asked
 from simradar.data.packets import packet_points
 from simradar.data.people import EMPTY, People, people_in
 from simradar.data.store import read_header
@@ -42,6 +43,11 @@ def check_model(model: Model, radar: Radar, recordings: Sequence[Path], runs: Se
     empty = [path for path in recordings if read_header(path).activity == EMPTY]
     if model.task == "identity":
         recordings = [path for path in recordings if read_header(path).activity in ("walk", EMPTY)]
+    else:  # those after the first person only walk
+        subjects = [read_header(path).subject for path in recordings if path not in empty]
+        recordings = [
+            path for path in recordings if path in empty or read_header(path).subject == subjects[0]
+        ]
     windows = _windows(model, recordings, model.classes) if recordings else None
     if not windows:
         needed = f"{model.preprocessing.window_s:g} s of {', '.join(model.classes[:12])}"
@@ -99,12 +105,10 @@ def _tells_apart(model: Model, radar: Radar, label: str) -> Finding:
         return Finding("other people", None, "only one walked, so telling people apart was not tested")
     seconds = 3 * model.preprocessing.window_s
     others = [a for a in GAITS if a != label and a in model.classes] or [a for a in GAITS if a != label]
-    recordings = [
-        simulate(radar, other, subject, seconds=seconds) for other in others for subject in range(3)
-    ]
-    answers = [
-        prediction.predicted for prediction in model.score(_windows(model, recordings, None)).predictions
-    ]
+    recipe = as_asked(radar).changed(seconds=seconds)
+    recordings = [simulate(radar, other, subject, recipe=recipe) for other in others for subject in range(3)]
+    predictions = model.score(_windows(model, recordings, None)).predictions
+    answers = [prediction.predicted for prediction in predictions if prediction.predicted != NOBODY]
     share = answers.count(label) / max(1, len(answers))
     return Finding(
         "other activities",

@@ -10,6 +10,7 @@ from platformdirs import user_cache_path
 import simradar
 from hil.routine import as_asked
 from simradar.errors import InputError
+from simradar.learn.gallery import gallery_path
 from simradar.learn.model import MODEL_FILE, Model
 from simradar.learn.runs import latest_runs
 from simradar.learn.training import Stages, quietly, train
@@ -48,6 +49,21 @@ def choose_models(
         folder = _trained_on_simulation(radar, activities, say, stages)
         models[str(folder)] = Model.load(folder)
     return models
+
+
+def without_invented_people(models: dict[str, Model], say: Callable[[str], None]) -> dict[str, Model]:
+    """An identity model that knows only simulated people would give their names to real ones."""
+    kept = {}
+    for run, model in models.items():
+        if (
+            model.task == "identity"
+            and model.card.sources == ("synthetic",)
+            and not gallery_path(run).exists()
+        ):
+            say(f"Leaving out {run}: it knows only simulated people. `simradar enroll` adds real ones.")
+        else:
+            kept[run] = model
+    return kept
 
 
 def _latest(radar: Radar, say: Callable[[str], None]) -> dict[str, Model]:

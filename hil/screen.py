@@ -12,7 +12,8 @@ from hil.live import Person, View
 from simradar.radar import Radar
 
 COLOURS = ("cyan", "yellow", "magenta", "green", "red", "blue")
-ROWS, COLUMNS = 16, 65  # a character is twice as high as wide
+ROWS, COLUMNS = 16, 65
+COLUMNS_PER_ROW = 4  # to cover the same distance
 FARTHEST_M = 8.0
 REDRAW_S = 0.1
 
@@ -49,7 +50,7 @@ def picture(view: View, radar: Radar, source: str) -> Group:
 
     def draw(points: np.ndarray, mark: str, style: str) -> None:
         for x_m, y_m in points[:, :2]:
-            row, column = int(y_m // row_m), round(2 * x_m / row_m) + COLUMNS // 2
+            row, column = int(y_m // row_m), round(COLUMNS_PER_ROW * x_m / row_m) + COLUMNS // 2
             if 0 <= row < ROWS and 0 <= column < COLUMNS:
                 cells[row][column] = mark, style
 
@@ -64,7 +65,7 @@ def picture(view: View, radar: Radar, source: str) -> Group:
         Text.assemble(f"{row * row_m:3.2g} m │" if row % 2 == 0 else "      │", *cells[row], "│")
         for row in reversed(range(ROWS))
     ]
-    edge_m = (COLUMNS // 2) * row_m / 2
+    edge_m = (COLUMNS // 2) * row_m / COLUMNS_PER_ROW
     floor = f"      └{f' -{edge_m:g} m ':─<28}{' radar ':─^9}{f' +{edge_m:g} m ':─>28}┘"
     status = (
         f"{len(view.points)} points, {1e3 * view.latency_s:.1f} ms, {view.lost_frames} lost. Ctrl-C stops."

@@ -10,6 +10,8 @@ import serial
 from hil.errors import BoardError
 from simradar.data.packets import FrameCounter, Packet, PacketParser
 
+FRESH_S = 1.0
+
 
 class Arrival(NamedTuple):
     packet: Packet
@@ -23,6 +25,7 @@ class PacketStream:
         self.parser = PacketParser()
         self.counter = FrameCounter()
         self.bytes_read = 0
+        self._opened_s, self._is_read = time.perf_counter(), False
         self._arrivals: queue.SimpleQueue[Arrival | BoardError] = queue.SimpleQueue()
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._read, name="hil data port", daemon=True)
@@ -37,6 +40,7 @@ class PacketStream:
         if isinstance(arrival, BoardError):
             self._arrivals.put(arrival)
             raise arrival
+        self._is_read = True
         return arrival
 
     @property
@@ -44,6 +48,9 @@ class PacketStream:
         return self._arrivals.qsize()
 
     def skip_backlog(self) -> None:
+        """Drop what has been waiting, unless the stream has only just begun and nothing has been read."""
+        if not self._is_read and time.perf_counter() - self._opened_s < FRESH_S:
+            return
         for _ in range(self.backlog):
             self.next(0)
 

@@ -69,7 +69,9 @@ def validate(
             if model.task == "identity" and not models and not set(walkers) & set(model.classes):
                 guide.say(f"Leaving out {run}: it knows none of the walkers. Name them with --subject.")
                 del chosen[run]
-        steps = _steps(radar, chosen, activities, walkers or [STRANGER if board.firmware.emulated else ""])
+        # On the emulator a stranger does the activities, as the walkers may be in the training data.
+        actor = STRANGER if board.firmware.emulated and not subjects else next(iter(walkers), "")
+        steps = _steps(radar, chosen, activities, actor, walkers)
         session = _record(
             board, radar, steps, seconds, out / "recordings", f"{started:%Y-%m-%d_%H%M%S}", guide
         )
@@ -89,14 +91,16 @@ def _walkers(board: Board, models: dict[str, Model], guide: Guide) -> list[str]:
 
 
 def _steps(
-    radar: Radar, models: dict[str, Model], activities: Sequence[str], walkers: list[str]
+    radar: Radar, models: dict[str, Model], activities: Sequence[str], actor: str, walkers: list[str]
 ) -> list[Step]:
     if not activities:
         hidden = (EMPTY, "stand") if radar.detection.clutter_removal else (EMPTY,)
         classes = (model.classes for model in models.values() if model.task == "activity")
         activities = [name for name in itertools.chain(*classes) if name not in hidden]
-    walks = [("walk", name) for name in walkers if any(m.task == "identity" for m in models.values())]
-    return list(dict.fromkeys([(EMPTY, walkers[0]), *((a, walkers[0]) for a in activities), *walks]))
+    walks = [
+        ("walk", name) for name in walkers or [actor] if any(m.task == "identity" for m in models.values())
+    ]
+    return list(dict.fromkeys([(EMPTY, actor), *((a, actor) for a in activities), *walks]))
 
 
 def _record(

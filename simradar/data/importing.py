@@ -170,5 +170,8 @@ def _import_file(
         return
     origin["version"] = simradar.__version__
     pieces = read_pieces(format, file, options, lambda text: imported.notes.append(f"{file}: {text}."))
-    save_recording(target, (replace(piece, recipe=(piece.recipe or {}) | origin) for piece in pieces))
+    try:
+        save_recording(target, (replace(piece, recipe=(piece.recipe or {}) | origin) for piece in pieces))
+    except OSError as error:  # not this file's fault, so it ends the run
+        raise OSError(f"{target}: not written ({error}). The same command will finish the job.") from error
     imported.recordings.append(target)

@@ -18,6 +18,11 @@ from hil.routine import as_asked
 from hil.simulator_check import check_simulator
 from simradar import InputError, Model, Recipe, find_recordings, load_recording, save_recording, simulate
 from simradar.data.people import people_in
+from simradar.learn.clips import prepare
+from simradar.learn.excerpts import catalogue
+from simradar.learn.gallery import enroll
+from simradar.learn.runs import fit
+from simradar.learn.schedule import Training
 
 
 @pytest.fixture(autouse=True)
@@ -112,3 +117,26 @@ def test_live_follows_two_people(emulator, iwr1443, trained):
         console = Console(file=io.StringIO(), force_terminal=is_terminal, width=120)
         screen.show(views[-1:], iwr1443, "[bold]source", console)
         assert console.file.getvalue().count("walk (") >= 2 and "[bold]source" in console.file.getvalue()
+
+
+def test_live_gives_the_enrolled_name_and_validate_asks_each_walker(emulator, iwr1443, trained):
+    walks = sorted((trained.parent / "data").rglob("*walk*.h5"))
+    people = fit(
+        prepare(catalogue(walks), pre := Model.load(trained).preprocessing),
+        pre,
+        task="identity",
+        training=Training(epochs=1),
+        out="runs/who",
+    )
+    chosen = {str(trained): Model.load(trained), "runs/who": people.model}
+    assert list(models.without_invented_people(chosen, print)) == [str(trained)]
+    walk = simulate(iwr1443, "walk", 70, seconds=14, recipe=as_asked(iwr1443))
+    enroll("runs/who", [walk], "first walker")
+    watcher = hil.Watcher(iwr1443, models.without_invented_people(chosen, print))
+    *_, (person,) = (watcher.push(walk.frame_points(frame)) for frame in range(80))
+    assert [label for label, _ in person.answers.values()] == ["walk", "first walker"]
+
+    with hil.Board(emulator(Replay(trained.parent / "data")).device) as board:
+        result = hil.validate(board, models=list(chosen), activities=["squat"], seconds=3, out="v")
+    assert list(result.models["runs/who"][1].score.per_class) == ["s001", "s002", "s003"]
+    assert list(result.models[str(trained)][1].score.per_class) == ["squat"]

@@ -85,9 +85,8 @@ def _messages(path: Path) -> Iterator[NDArray[np.float64]]:
         yield np.empty((len(KEYS), 0))
         while block := file.read(BLOCK_BYTES):
             lines = itertools.islice(iter(lambda: file.readline(200), b""), 32)
-            block += b"".join(
-                itertools.takewhile(lambda line: line[:3] != b"---", lines)
-            )  # to the message's end
+            rest_of_message = list(itertools.takewhile(lambda line: not line.startswith(b"---"), lines))
+            block += b"".join(rest_of_message)
             yield _parse(np.frombuffer(block, np.uint8))
 
 

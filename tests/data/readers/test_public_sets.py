@@ -88,9 +88,9 @@ def test_colours_invert_without_being_named(tmp_path, colours):
     else:
         Image.fromarray(colormaps[colours](levels, bytes=True)).save(path)
     recording, _ = read("image", path, seconds=2, max_speed_mps=3, range_db=51)
-    assert approx(
-        (levels - 255) / 5, abs=1e-4 if colours == "matlab_jet" else 0.21
-    ) == recording.spectrogram.T
+    assert (
+        approx((levels - 255) / 5, abs=1e-4 if colours == "matlab_jet" else 0.21) == recording.spectrogram.T
+    )
 
 
 def test_a_picture_with_margins_or_no_axes_is_refused(tmp_path):
