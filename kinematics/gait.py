@@ -85,7 +85,7 @@ def take_steps(
         part = np.where(swung < 0, part / down * lift_off, lift_off + swung * (1 - lift_off))
         phase[side] = smooth(whole + part, 0.025)
     _place_feet(pose, style, path, cycle, phase, legs)
-    _carry_trunk(pose, style, path, cycle, phase)
+    _carry_trunk(pose, style, path, cycle, phase, period_s)
     _swing_arms(pose, style, path, cycle, phase)
     pose.step_rate_hz[:] = 2 * RATE_HZ * np.gradient(strides)
     return pose, phase
@@ -139,7 +139,9 @@ def _place_feet(
         pose.foot_pitch[side] = pitch
 
 
-def _carry_trunk(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.ndarray) -> None:
+def _carry_trunk(
+    pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.ndarray, period_s: np.ndarray
+) -> None:
     time_s, rng = path.time_s, style.rng
     effort = path.speed_mps / cycle.speed_mps
     under_way = np.tanh(3 * effort)
@@ -152,6 +154,7 @@ def _carry_trunk(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.n
         return curve * (1 + 0.1 * wander(time_s, rng, 1.0))
 
     surge_m = style.factor("surge", 0.22, 0.09) * under_way * shared(cycle.surge_cm) / 100
+    surge_m *= period_s * cycle.speed_mps / cycle.stride_m  # the ripple in speed is alike at any cadence
     sway_m = style.factor("sway", 0.2, 0.09) * under_way * alternating(cycle.sway_cm) / 100
     sway_m *= 1.3 - 0.3 * np.minimum(effort, 2)
     bob_m = style.factor("bob", 0.18, 0.08) * under_way * shared(cycle.bob_cm) / 100
@@ -187,7 +190,7 @@ def _swing_arms(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.nd
     under_way = np.tanh(4 * effort)
     # Hanging arms are pendulums and differ hugely between people; bent ones are driven.
     median, spread = (0.6, 0.55) if np.mean(cycle.elbow) < 60 else (1.0, 0.2)
-    vigour = median * style.factor("arm swing", spread, 0.09) * np.tanh(0.7 * effort) / np.tanh(0.7)
+    vigour = median * style.factor("arm swing", spread, 0.09) * np.tanh(1.2 * effort) / np.tanh(1.2)
     vigour = vigour * np.exp(OUTWARD * style.normal("uneven arms", 0.0, 0.23, 0.06))
     vigour *= 1 + 0.09 * np.array([wander(time_s, rng, 1.2) for _ in range(2)])
     phase = phase + style.normal("arm timing", 0.0, 0.025, 0.008)

@@ -135,6 +135,8 @@ def _steer(
             wall_m, person_m = _room_ahead_m(people, person, walls)
             room_m = min(wall_m, person_m, distance_m if ends else 1e3)
             target = wish * (0.2 + 0.8 * math.cos(error / 2) ** 4)
+            if ends:  # people coast to a planned stop over two or three steps
+                target = min(target, math.sqrt(0.8 * agility[person] ** 4 * distance_m))
             change_mps2 = min(max(4.0 * (target - speed), -push_mps2), push_mps2)
             speed = min(speed + _STEP_S * change_mps2, math.sqrt(2 * push_mps2 * room_m), 8.0 * room_m)
             hindered = person_m < 0.6 or (len(people) > 1 and wall_m < 0.05)

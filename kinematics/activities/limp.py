@@ -65,6 +65,10 @@ def animate(style: Style, path: Path) -> Pose:
     pose.side_lean += towards_lame * style.uniform("limp tilt", 0.0, 0.08) * np.cos(angle)
     pose.lean += amount * style.uniform("limp bow", -0.02, 0.06) * (1 + np.cos(angle))
     pose.pelvis_yaw += towards_lame * 0.3 * (1 - stiffness)
+    # Some heave the lame leg along with their shoulders and arms.
+    heave = amount * max(0.0, style.uniform("limp heave", -1.0, 1.0)) * np.cos(2 * np.pi * phase)
+    pose.arm_forward -= 0.35 * heave
+    pose.chest_yaw += 0.15 * heave[0]
     return pose
 
 

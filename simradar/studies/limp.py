@@ -15,7 +15,9 @@ from simradar.synth.simulation import Simulation
 from simradar.synth.take import Take
 
 ACTIVITIES = ("walk", "limp")
-SUBJECTS, EPOCHS = 600, 40
+SUBJECTS = 700
+# The simulation varies tempo and size already; more would blur slow walks into limps.
+PRETRAINING = {"epochs": 40, "augmentation": {"tempo": 0.08, "size": 0.1}}
 WINDOW_S = 3.0
 MOVING_MPS = 0.1
 WINDOW_CHIRPS = 256
@@ -24,7 +26,7 @@ DECIMATION = 4  # a lower sample rate over the same sweep keeps the range bins, 
 # What the set does not state is drawn anew for each subject.
 NEAR_END_M = (0.5, 1.8)
 AXIS_ERROR = (0.95, 1.35)  # true speed over that on the inferred axis; real cadences suggest over 1
-LANE_M = (2.5, 4.0)
+LANE_M = (2.3, 3.8)
 # The real echoes hardly grow as people come closer. A gate beyond the lane, which sees them only through
 # its side lobes, does the same.
 GATE_BEYOND_M, GATE_M = (0.3, 2.5), 1.4
@@ -32,15 +34,16 @@ GATE_BEYOND_M, GATE_M = (0.3, 2.5), 1.4
 ROLL_OFF_MPS = (0.8, 1.3)
 # A real picture's 0 dB is its strongest cell, mostly the room's. Drawing the body's level below it keeps
 # brightness from telling the classes apart.
-BODY_DB = (-20.0, -6.0)
+BODY_DB = (-18.0, -7.0)
+# Some people dawdle in a short lane, and a slow walk must not pass for a limp.
+PACES = {"walk": (0.45, 1.1), "limp": (0.65, 1.05)}
 SETTING = {
     "seconds": AXES["seconds"],
-    "placement": {"route": "towards", "pace": (0.65, 1.05)},  # nobody reaches full speed in three metres
     "room": {"preset": "open", "reflector_dbsm": (-60, -45)},
     "variation": {
         "height_m": (-0.15, 0.1),
         "tilt_deg": (-12, 3),
-        "specular_db": (-12, 2),
+        "specular_db": (-14, 0),
         "arms_db": (-4, 8),
         "signal_db": (6, 6),
         "noise_db": (-45, -30),  # the real pictures show none
@@ -56,8 +59,9 @@ def simulate_ci4r(activity: str, subject: int, seed: int = 0) -> Recording:
     )
     far_m = near_m + lane_m
     gate_m = far_m + beyond_m, far_m + beyond_m + GATE_M
-    lane = {"area_m": ((-0.3, near_m), (0.3, near_m), (0.3, far_m), (-0.3, far_m))}
-    recipe = Recipe().changed(**SETTING, seed=seed).changed(placement=lane)
+    lane_corners_m = (-0.3, near_m), (0.3, near_m), (0.3, far_m), (-0.3, far_m)
+    placement = {"area_m": lane_corners_m, "route": "towards", "pace": PACES[activity]}
+    recipe = Recipe().changed(**SETTING, seed=seed, placement=placement)
     radar = ci4r_radar()
     sampling = {
         "samples": radar.chirp.samples // DECIMATION,

@@ -61,7 +61,7 @@ EXPERIMENTS = {
             limp.simulate_limp_set(0, subjects, stages=stages)
         ),
         limp.moving_excerpts,
-        {"epochs": limp.EPOCHS},
+        limp.PRETRAINING,
     ),
     "identity": Experiment(
         "identity",

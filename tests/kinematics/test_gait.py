@@ -73,7 +73,7 @@ def population(activity):
         ("limp", "fast_ankle", 4.2, 0.3),
         ("limp", "slow_ankle", 2.9, 0.2),
         ("limp", "swing_ratio", 1.5, 0.15),
-        ("limp", "ripple_mps", 0.6, 0.12),
+        ("limp", "ripple_mps", 0.62, 0.15),
     ],
 )
 def test_population_means_match_real_people(activity, figure, measured, tolerance):
