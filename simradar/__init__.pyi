@@ -5,11 +5,14 @@ from .data.store import find_recordings as find_recordings
 from .data.store import load_recording as load_recording
 from .data.store import save_recording as save_recording
 from .data.summary import info as info
+from .dsp.gait import gait_measures as gait_measures
 from .dsp.point_cloud import point_cloud as point_cloud
 from .dsp.spectrogram import range_doppler as range_doppler
 from .dsp.spectrogram import spectrogram as spectrogram
 from .errors import InputError as InputError
 from .learn.export import export_onnx as export_onnx
+from .learn.gallery import enroll as enroll
+from .learn.gallery import unenroll as unenroll
 from .learn.live import LivePredictor as LivePredictor
 from .learn.model import Model as Model
 from .learn.schedule import Training as Training

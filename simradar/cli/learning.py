@@ -15,8 +15,8 @@ app = new_app()
 
 DEFAULT_DATA = Path("data/synthetic"), Path("data/real")
 MODEL_HELP = (
-    "points, mc3dcnn or sc3dcnn for point clouds; mcl, mcl-narrow, idrad-cnn, alexnet, multiscale or "
-    "resnet50 for either kind of data. [default: points, or mcl for spectrograms]"
+    "points, gait, mc3dcnn or sc3dcnn for point clouds; mcl, mcl-narrow, idrad-cnn, alexnet, multiscale or "
+    "resnet50 for either kind of data. [default: points; gait for identity; mcl for spectrograms]"
 )
 RunFolder = Annotated[
     Path | None, Argument(metavar="[RUN]", help="A trained model. [default: the newest in runs/]")
@@ -196,6 +196,7 @@ def predict(
             entry.get("name") or entry["id"],
             f"{entry['start_s']:.1f} to {entry['end_s']:.1f} s",
             f"{entry['label']} ({entry['confidence']:.0%})",
+            "{speed_mps:.2f} m/s, {cadence_hz:.2f} steps/s".format(**entry["gait"]) if entry["gait"] else "",
             ", ".join(
                 f"{stretch['label']} from {stretch['start_s']:.1f} s" for stretch in entry["timeline"][:6]
             )
@@ -203,8 +204,8 @@ def predict(
         ]
         for entry in result["tracks"]
     ]
-    rows += [[Path(name).name, "nobody", "", "", ""] for name in result["nobody"]]
-    print_table(["recording", "person", "seen", "overall", "timeline"], rows)
+    rows += [[Path(name).name, "nobody", "", "", "", ""] for name in result["nobody"]]
+    print_table(["recording", "person", "seen", "overall", "gait", "timeline"], rows)
     for picture in result["pictures"]:
         typer.echo(f"Picture: {picture}")
     print_next("simradar", "export", run)

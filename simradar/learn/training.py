@@ -25,9 +25,11 @@ def quietly(stage: str) -> AbstractContextManager[None]:
     return nullcontext()
 
 
-def default_network(excerpts: Sequence[Excerpt]) -> str:
+def default_network(excerpts: Sequence[Excerpt], task: Task | None = None) -> str:
     leading = [excerpt for excerpt in excerpts if not excerpt.synthetic] or excerpts
-    return "points" if any("points" in excerpt.products for excerpt in leading) else "mcl"
+    if not any("points" in excerpt.products for excerpt in leading):
+        return "mcl"
+    return "gait" if (task or default_task(excerpts, "points")) == "identity" else "points"
 
 
 def default_task(excerpts: Sequence[Excerpt], model: str) -> Task:
@@ -74,7 +76,7 @@ def train(
             f"fine-tuning keeps the window of {begin.preprocessing.window_s:g} s. Leave --window out."
         )
     excerpts = catalogue(data)
-    model = model or (begin.card.network if begin else default_network(excerpts))
+    model = model or (begin.card.network if begin else default_network(excerpts, task))
     task = task or (begin.task if begin else default_task(excerpts, model))
     excerpts = labelled(excerpts, task, activities)
     sees = network_named(model).sees

@@ -4,7 +4,11 @@ import hashlib
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
+from simradar.data.people import people_in
 from simradar.learn.excerpts import Excerpt
+from simradar.learn.gallery import WALKING_MPS
 from simradar.learn.training import Stages, quietly
 from simradar.studies.calibration.fit import calibrate
 from simradar.synth.generation import generate
@@ -13,9 +17,23 @@ from simradar.synth.recipe import Recipe
 SUBJECTS = 1500  # with fewer, a network learns their recordings by heart
 PRETRAINING = {"epochs": 40, "batch": 96}
 SECONDS = 20.0
+UNDER_WAY_S = 5.0
 CALIBRATION_CLIPS = 60  # there is one activity to fit
 FIXED = ("tilt_deg", "threshold_db", "noise_db", "range_bias_m", "gain_error_db", "phase_error_deg")
 WIDER_BY = {"specular_db": 2.5, "arms_db": 2.0}  # clothes
+
+
+def from_first_steps(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
+    """Each recording without the wait before the walk, so that a budget of seconds is spent on walking."""
+    trimmed = []
+    for excerpt in excerpts:
+        person = None if excerpt.empty else next(people_in([excerpt.load()])).person
+        if person and person.frames > (span := round(UNDER_WAY_S * person.frame_rate_hz)):
+            walks = (person.point_counts > 0) & (np.linalg.norm(person.velocity_mps, axis=1) > WALKING_MPS)
+            under_way = walks[: 1 - span] & (np.convolve(walks, np.ones(span), "valid") > 0.7 * span)
+            excerpt = excerpt.frames(excerpt.start + int(under_way.argmax()), excerpt.stop)
+        trimmed.append(excerpt)
+    return trimmed
 
 
 def crowd(fitted: Recipe) -> Recipe:

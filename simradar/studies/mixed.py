@@ -64,7 +64,7 @@ class MixedStudy:
     ) -> Self:
         """`test` is first opened when every arm has been trained."""
         real, synthetic = labelled(real, task), labelled(synthetic, task)
-        model = model or default_network(real)
+        model = model or default_network(real, task)
         preprocessing = Preprocessing.matching(real, network_named(model).sees, task, window_s)
         real, synthetic = preprocessing.usable(real), preprocessing.usable(synthetic)
         real_parts = split(real, task, "auto" if test is None else "none", preprocessing.window_s)
@@ -72,7 +72,11 @@ class MixedStudy:
             raise InputError(
                 f"{real[0].name}: too little real data to hold some out. Add more, or give --test."
             )
-        synthetic_parts = split(synthetic, task, "none", preprocessing.window_s)
+        # Knowing the training people again says little about an embedding, so none of them is held out.
+        whole = Split("none", synthetic, [], [])
+        synthetic_parts = (
+            whole if task == "identity" else split(synthetic, task, "none", preprocessing.window_s)
+        )
         return cls(task, model, preprocessing, real_parts, synthetic_parts, test, stages)
 
     @cached_property
@@ -255,7 +259,7 @@ def train_mixed(
     """
     if real is not None:
         real = catalogue(real)
-        model = model or default_network(real)
+        model = model or default_network(real, task)
         task = task or default_task(real, model)
         study = MixedStudy.prepare(
             synthetic, real, test, task=task, model=model, window_s=window_s, stages=stages

@@ -1,10 +1,13 @@
 """All that `simradar predict` says of the people in recordings."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from simradar.dsp.gait import gait_measures
 from simradar.files import safe_name
 from simradar.learn.excerpts import Data
+from simradar.learn.gallery import Gallery
 from simradar.learn.model import Model
 from simradar.learn.prediction import Person, people_of
 from simradar.report.timeline import save_picture, timeline_figure
@@ -18,6 +21,7 @@ def predict(run: str | Path | Model, data: Data, pictures: str | Path | None = N
     With a folder for `pictures`, the first twelve recordings are drawn there.
     """
     model = Model.load(run)
+    gallery = None if isinstance(run, Model) else Gallery.load(run, model)
     result: dict[str, Any] = {
         "task": model.task,
         "classes": model.classes,
@@ -26,7 +30,7 @@ def predict(run: str | Path | Model, data: Data, pictures: str | Path | None = N
         "pictures": [],
     }
     for excerpt, people in people_of(model, data):
-        entries = [{"recording": excerpt.name, **_entry(person)} for person in people]
+        entries = [{"recording": excerpt.name, **_entry(person, gallery)} for person in people]
         result["tracks"] += entries
         result["nobody"] += [] if people else [excerpt.name]
         if pictures and len(result["pictures"]) < MOST_PICTURES:
@@ -38,5 +42,14 @@ def predict(run: str | Path | Model, data: Data, pictures: str | Path | None = N
     return result
 
 
-def _entry(person: Person) -> dict[str, Any]:
-    return person.summary()
+def _entry(person: Person, gallery: Gallery | None) -> dict[str, Any]:
+    gait = gait_measures(person.track) if person.track else None
+    entry = person.summary() | {"gait": gait and asdict(gait)}
+    if gallery and gallery.people:
+        # The model's own classes are the people it was trained on, who are not the ones looked for.
+        match = gallery.match(person.model, person.windows)
+        stay = {"start_s": entry["start_s"], "end_s": entry["end_s"]}
+        verdict = {"label": match.name, "confidence": round(match.confidence, 3)}
+        entry |= verdict | {"name": match.name, "distances": match.distances, "timeline": [stay | verdict]}
+        del entry["probabilities"]
+    return entry

@@ -38,6 +38,7 @@ class Experiment:
     simulate: Simulator
     select: Callable[[Data], list[Excerpt]] = catalogue
     pretraining: dict[str, Any] = field(default_factory=dict)
+    trim: Callable[[Sequence[Excerpt]], list[Excerpt]] = list  # of the real data, but not of `test`
 
 
 def _like_the_real(task: Task) -> Simulator:
@@ -72,6 +73,7 @@ EXPERIMENTS = {
         identity.SUBJECTS,
         identity.synthetic_people,
         pretraining=identity.PRETRAINING,
+        trim=identity.from_first_steps,
     ),
 }
 
@@ -124,7 +126,7 @@ def sim_to_real(
     for model in models or [experiment.model]:
         held_out = None if test is None else _Unopened(test, experiment.select)
         choices = {"task": experiment.task, "model": model, "window_s": experiment.window_s, "stages": stages}
-        study = MixedStudy.prepare(synthetic, excerpts, held_out, **choices)  # type: ignore[arg-type]
+        study = MixedStudy.prepare(synthetic, experiment.trim(excerpts), held_out, **choices)  # type: ignore[arg-type]
         for seed in range(seeds):
             folder = out / f"{model}-seed{seed}" if results else out
             training: dict[str, Any] = settings | {"seed": seed}

@@ -1,0 +1,126 @@
+"""How well people are tracked, measured and recognised."""
+
+import time
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from sklearn.metrics import roc_curve
+
+from simradar.data.people import people_in
+from simradar.data.recording import Recording, joined
+from simradar.dsp.gait import gait_measures
+from simradar.errors import InputError
+from simradar.learn.clips import Clip, prepare
+from simradar.learn.cutting import places_in
+from simradar.learn.excerpts import Data, catalogue
+from simradar.learn.gallery import Gallery, Template, walking
+from simradar.learn.live import LivePredictor
+from simradar.learn.model import Model
+from simradar.learn.prediction import HOP_S
+from simradar.learn.splits import split
+from simradar.studies.identity import from_first_steps
+from simradar.studies.tracking import mota, overlaid, score_tracks
+from simradar.synth.simulation import Simulation
+from simradar.synth.take import Take
+
+Figures = dict[str, float]
+STRANGERS = 2
+ENROLMENT_S = 30.0
+
+
+def tracking_figures(scenes: Sequence[Recording]) -> Figures:
+    scores = [score_tracks(people.recording, people.tracks) for people in people_in(scenes)]
+    return {"right number": float(np.mean([score.right_number for score in scores])), "MOTA": mota(scores)}
+
+
+def real_count_figures(walks: Sequence[Recording]) -> Figures:
+    """For recordings of one walker each: how many give one person, and how many overlaid pairs give two."""
+
+    def count(recording: Recording) -> int:
+        return len(next(people_in([recording])).tracks)
+
+    pairs = [count(overlaid(*pair)) for pair in combinations(walks, 2)]
+    alone = [count(walk) for walk in walks]
+    return {
+        "walks": len(alone),
+        "with one": alone.count(1),
+        "overlaid": len(pairs),
+        "with two": pairs.count(2),
+    }
+
+
+def gait_figures(takes: Sequence[Take]) -> Figures:
+    """Relative errors against the motion that was rendered, and the mean asymmetry beside the true one."""
+    names, rows = ("speed_mps", "cadence_hz", "stride_length_m", "asymmetry"), []
+    for take in takes:
+        simulation = Simulation(take)
+        person = next(people_in([joined(simulation.pieces())])).person
+        if person and (gait := gait_measures(person)) and (truth := simulation.stage.motions[0].gait()):
+            rows.append([[getattr(one, name) for name in names] for one in (gait, truth)])
+    measured, true = np.array(rows, float).transpose(1, 2, 0)
+    figures = {"measured": len(rows) / len(takes)}
+    for name, errors in zip(("speed", "cadence", "stride"), np.abs(measured / true - 1), strict=False):
+        figures |= {f"{name} mean": float(errors.mean()), f"{name} median": float(np.median(errors))}
+    return figures | {"asymmetry": float(np.nanmean(measured[3])), "true asymmetry": float(true[3].mean())}
+
+
+def frame_cost(model: Model, scene: Recording) -> Figures:
+    """CPU time to track and classify everyone in a frame, as a share of the frame period."""
+    predictor, costs_s = LivePredictor(model, scene.frame_rate_hz, scene.radar and scene.radar.mount), []
+    for frame in range(scene.frames):
+        began = time.process_time()
+        predictor.push(scene.frame_points(frame))
+        costs_s.append(time.process_time() - began)
+    shares = np.quantile(costs_s, [0.5, 0.99]) * scene.frame_rate_hz
+    return {"median": float(shares[0]), "99th percentile": float(shares[1])}
+
+
+def stranger_figures(model: Model, walks: Data, probe_s: float) -> Figures:
+    """Enrol all but two people, each pair in turn, and meet everyone again in later walks of `probe_s`.
+
+    Someone enrolled counts as rejected if they are called unknown or given another's name.
+    """
+    parts = split(catalogue(walks), "identity", "time", model.preprocessing.window_s)
+    earlier, later = (
+        prepare(part, model.preprocessing) for part in (from_first_steps(parts.train), parts.test)
+    )
+
+    def embedded(clip: Clip, start: int, stop: int) -> np.ndarray:
+        return model.embeddings(
+            walking(model, places_in(model.preprocessing, clip.signal, start, stop, HOP_S))
+        )
+
+    templates = {}
+    for clip in earlier:
+        stop = min(clip.stop, round(ENROLMENT_S * clip.signal.frame_rate_hz))
+        if clip.subject not in templates and len(found := embedded(clip, 0, stop)):
+            templates[clip.subject] = Template.of(found, stop / clip.signal.frame_rate_hz)
+    if len(templates) <= STRANGERS:
+        raise InputError(f"it takes over {STRANGERS} people to treat {STRANGERS} of them as strangers.")
+    probes = []
+    for clip in later:
+        length = round(probe_s * clip.signal.frame_rate_hz)
+        starts = range(clip.start, clip.stop - length + 1, length)
+        probes += [(clip.subject, found) for s in starts if len(found := embedded(clip, s, s + length))]
+    genuine, strange = [], []
+    for strangers in combinations(templates, STRANGERS):
+        gallery = Gallery(
+            model="", people={name: t for name, t in templates.items() if name not in strangers}
+        )
+        for subject, embeddings in probes:
+            distances = gallery.distances(embeddings, probe_s)
+            nearest = min(distances.values())
+            if subject not in distances:
+                strange.append(nearest)
+            else:
+                genuine.append(nearest if distances[subject] == nearest else 1e9)
+    accepted, passed, _ = roc_curve(
+        [1] * len(genuine) + [0] * len(strange), -np.array(genuine + strange), drop_intermediate=False
+    )
+    return {
+        "walks": len(probes),
+        "equal error rate": float(np.maximum(accepted, 1 - passed).min()),
+        "rejected": float(np.mean(np.array(genuine) >= 1)),
+        "strangers named": float(np.mean(np.array(strange) < 1)),
+    }
