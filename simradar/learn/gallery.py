@@ -135,7 +135,8 @@ def enroll(run: str | Path, data: Data, name: str | None = None, replace: bool =
         windows[label] += walking(model, people[0].windows if people else [])
     if name is not None and len(subjects) > 1:
         raise InputError(
-            f"these recordings are of {len(subjects)} people, and --name is for one. Leave it out, or name one person's files."
+            f"these recordings are of {len(subjects)} people, and --name is for one. "
+            "Leave it out, or name one person's files."
         )
     if not windows:
         raise InputError("these recordings are all of the empty room. Name those of a walk.")
@@ -143,7 +144,8 @@ def enroll(run: str | Path, data: Data, name: str | None = None, replace: bool =
     for label, places in windows.items():
         if (seconds := _seconds(model, len(places))) < MIN_WALKING_S:
             raise InputError(
-                f"{label} is seen walking for {seconds:.0f} s, and it takes {MIN_WALKING_S:.0f}. Record half a minute."
+                f"{label} is seen walking for {seconds:.0f} s, and it takes {MIN_WALKING_S:.0f}. "
+                "Record half a minute."
             )
         added[label] = Template.of(model.embeddings(places), seconds)
     with exclusive(gallery_path(run).parent):
