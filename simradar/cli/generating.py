@@ -25,7 +25,7 @@ app = new_app()
 @app.command()
 def generate(
     recipe_file: Annotated[
-        Path | None, Argument(metavar="[RECIPE.toml]", help="Settings; flags override it.")
+        Path | None, Argument(metavar="RECIPE.toml", help="Settings; flags override it.")
     ] = None,
     subjects: Annotated[int | None, Option(help="Number of people. [default: 5]")] = None,
     activities: Annotated[
@@ -37,7 +37,7 @@ def generate(
         ),
     ] = None,
     radar: Annotated[
-        list[str] | None, Option(help=f"{RADAR_HELP} May repeat. [default: both presets]")
+        list[str] | None, Option(metavar="R", help=f"{RADAR_HELP} May repeat. [default: both presets]")
     ] = None,
     recordings: Annotated[int | None, Option(help="Per subject and activity. [default: 6]")] = None,
     seconds: Annotated[float | None, Option(help="Length of each recording. [default: 20]")] = None,

@@ -23,24 +23,31 @@ class _Group:
     def add(self, header: Header) -> None:
         """Reads all but the raw chirps, so that the checksums show any damage."""
         points, people = 0, {header.subject}
+        frames: dict[str, float] = defaultdict(float)
         for start in range(0, header.frames, FRAMES_AT_A_TIME):
             piece = load_recording(header.path, frames=slice(start, start + FRAMES_AT_A_TIME))
             points += int(piece.point_offsets[-1])
             people.update(piece.person_subject)
+            doing = piece.person_activity
+            if doing is not None and doing.shape[1] > 1:
+                for name, count in Counter(doing.ravel().tolist()).items():
+                    frames[name] += count / doing.shape[1]
+            else:
+                frames[header.activity] += piece.frames
         self.recordings += 1
         self.points += points
         self.point_frames += header.frames * ("points" in header.arrays)
         self.subjects |= people - {""}
         self.sessions |= {header.session} - {""}
         self.holds |= header.arrays & {"points", "spectrogram", "adc", "joints_m"}
-        self.seconds_by_activity[header.activity] += header.seconds
+        for name, share in frames.items():
+            self.seconds_by_activity[name] += share / header.frame_rate_hz
 
 
 def info(paths: Paths) -> dict[str, Any]:
     """Totals, with `groups` by radar and source, and under `damaged` a message per unreadable file."""
     groups: dict[tuple[str, str], _Group] = defaultdict(_Group)
     damaged, frames = [], 0
-    activities: Counter[str] = Counter()
     for path in find_recordings(paths):
         try:
             header = read_header(path)
@@ -49,7 +56,6 @@ def info(paths: Paths) -> dict[str, Any]:
             damaged.append(str(error))
             continue
         frames += header.frames
-        activities[header.activity] += 1
     rows: list[dict[str, Any]] = [
         {
             "radar": radar,
@@ -66,11 +72,11 @@ def info(paths: Paths) -> dict[str, Any]:
         if group.recordings
     ]
     return {
-        "recordings": activities.total(),
+        "recordings": sum(row["recordings"] for row in rows),
         "frames": frames,
         "seconds": sum(row["seconds"] for row in rows),
         "subjects": sorted({subject for row in rows for subject in row["subjects"]}),
-        "activities": sorted(activities.keys() - {""}),
+        "activities": sorted({name for row in rows for name in row["seconds_by_activity"]} - {""}),
         "groups": rows,
         "damaged": damaged,
     }
@@ -88,12 +94,12 @@ def summary_table(summary: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
             group["radar"] or "unknown",
             group["source"] or "unknown",
             str(group["recordings"]),
-            f"{group['seconds'] / 60:.1f}",
+            f"{group['seconds']:,.0f}",
             str(len(group["subjects"]) or "-"),
             "-" if points is None else f"{points:.1f}",
             ", ".join(group["holds"]),
             ", ".join(names[:10]) + (f" and {len(names) - 10} more" if names[10:] else ""),
         ]
 
-    header = ["radar", "source", "recordings", "minutes", "people", "points/frame", "holds", "activities"]
+    header = ["radar", "source", "recordings", "seconds", "people", "points/frame", "holds", "activities"]
     return header, [row(group) for group in summary["groups"]]

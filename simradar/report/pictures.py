@@ -20,7 +20,7 @@ def draw_spectrogram(axes: Axes, recording: Recording) -> None:
     level, velocity = recording.spectrogram.T, recording.velocity_mps
     label = "level (dB)"
     if recording.scale == "db_sum":
-        level, label = level - level.min(), "dB summed over range, above the floor"
+        level, label = level - level.min(), "dB over the floor, range sum"
     # The static line is far stronger than any person, so it must not set the colours.
     moving = abs(velocity) > 2.5 * (velocity[-1] - velocity[0]) / len(velocity)
     top = float(np.quantile(level[moving] if moving.any() else level, 0.995))
@@ -28,7 +28,7 @@ def draw_spectrogram(axes: Axes, recording: Recording) -> None:
     image = axes.imshow(
         level, origin="lower", aspect="auto", extent=extent, vmax=max(top, level.min() + 1), cmap="magma"
     )
-    axes.figure.colorbar(image, ax=axes, label=label, pad=0.01)
+    axes.figure.colorbar(image, ax=axes, label=label, pad=0.01, fraction=0.1)
     axes.set(xlabel="time (s)", ylabel=VELOCITY)
 
 
@@ -41,31 +41,40 @@ def draw_points_over_time(range_axes: Axes, velocity_axes: Axes, recording: Reco
     dots = velocity_axes.scatter(time_s, points[:, 3], **style)
     velocity_axes.set(xlabel="time (s)", ylabel=VELOCITY)
     label = "SNR (dB)" if recording.intensity == "snr_db" else "intensity (dB)"
-    velocity_axes.figure.colorbar(dots, ax=velocity_axes, label=label, pad=0.01)
+    velocity_axes.figure.colorbar(dots, ax=velocity_axes, label=label, pad=0.01, fraction=0.1)
+
+
+def _panels(columns: int, height_in: float, titled: bool = False) -> tuple[Figure, Any]:
+    """Fixed margins: working them out takes matplotlib longer than drawing."""
+    figure = new_figure(height_in=height_in)
+    figure.set_layout_engine(None)
+    top, bottom = 1 - (0.3 if titled else 0.1) / height_in, 0.5 / height_in
+    margins = {"left": 0.06, "right": 0.965, "top": top, "bottom": bottom, "wspace": 0.2}
+    return figure, figure.subplots(1, columns, gridspec_kw=margins)
 
 
 def recording_figures(recording: Recording) -> list[Figure]:
     figures = []
     if recording.points is not None:
-        figures.append(new_figure(height_in=2.6))
-        range_axes, velocity_axes = figures[-1].subplots(1, 2)
+        figure, (range_axes, velocity_axes) = _panels(2, 2.6)
         draw_points_over_time(range_axes, velocity_axes, recording)
+        figures.append(figure)
     if recording.spectrogram is not None:
-        figures.append(new_figure())
-        draw_spectrogram(figures[-1].subplots(), recording)
+        figure, axes = _panels(1, 3.2)
+        draw_spectrogram(axes, recording)
+        figures.append(figure)
     return figures
 
 
 def cube_figure(radar: Radar, adc: NDArray[np.int16]) -> Figure:
     """One frame's range-Doppler map, and its first raw chirp."""
-    figure = new_figure()
-    map_axes, chirp_axes = figure.subplots(1, 2)
+    figure, (map_axes, chirp_axes) = _panels(2, 3.2, titled=True)
     ranges, velocity, half = range_axis_m(radar), radar.velocity_axis_mps, radar.velocity_bin_mps / 2
     extent = (velocity[0] - half, velocity[-1] + half, ranges[0], ranges[-1])
     image = map_axes.imshow(
         range_doppler(radar, adc), origin="lower", aspect="auto", extent=extent, vmin=-60, cmap="magma"
     )
-    figure.colorbar(image, ax=map_axes, label="dB below the peak", pad=0.01)
+    figure.colorbar(image, ax=map_axes, label="dB below the peak", pad=0.01, fraction=0.1)
     map_axes.set(xlabel=VELOCITY, ylabel="range (m)", title="Range-Doppler map")
     time_us = np.arange(radar.chirp.samples) / radar.chirp.sample_rate_hz * 1e6
     for part, name in zip(adc[0, 0, 0].T, "IQ", strict=False):

@@ -36,6 +36,7 @@ def generate(
     recipe = Recipe.load(recipe) if isinstance(recipe, str | Path) else recipe or Recipe()
     plan, out = Plan(recipe.changed(**changes).rooted(Path())), Path(out)
     report = progress or (lambda done, total: None)
+    report(0, len(plan))
     _rehearse(plan)
     with exclusive(out):
         plan.check_folder(out)

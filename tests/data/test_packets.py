@@ -99,6 +99,12 @@ def test_what_is_missing_is_named(tmp_path):
         read("uart", write(tmp_path / "b.dat", "hello"))
 
 
+def test_another_captures_cfg_is_refused(tmp_path, iwr1443):
+    points = [(cell, 1, 1000, 0, round(cell * 0.06 * 512), 0) for cell in range(10, 30)]
+    with pytest.raises(InputError, match=r"6\.00 cm, not the 4\.09 cm"):
+        read("uart", write(tmp_path / "a.dat", packet(1, fixed_tlv(*points))), radar=iwr1443)
+
+
 def test_real_captures_equal_their_expected_values(real_data):
     for name, expected in json.loads((real_data / "ti/uart/expected.json").read_text()).items():
         packets, damaged, junk = parse((real_data / "ti/uart" / name).read_bytes())

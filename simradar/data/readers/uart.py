@@ -56,9 +56,9 @@ def _timing(packets: list[Packet], options: ImportOptions, note: Note) -> tuple[
     radar = options.needed_radar("these packets do not give the size of a Doppler bin or a frame")
     bin_m = measured_range_bin_m(packets)
     if bin_m and abs(bin_m / radar.range_bin_m - 1) > TOLERANCE:
-        note(
+        raise InputError(
             f"its range bins are {100 * bin_m:.2f} cm, not the {100 * radar.range_bin_m:.2f} cm of "
-            f"'{radar.name}'. If that is another capture's .cfg, the velocities are scaled wrongly"
+            f"'{radar.name}', so velocities would be scaled wrongly. Give this capture's own .cfg"
         )
     if measured_hz and abs(measured_hz / radar.frame_rate_hz - 1) > TOLERANCE:
         note(
