@@ -49,7 +49,7 @@ def _panels(columns: int, height_in: float, titled: bool = False) -> tuple[Figur
     figure = new_figure(height_in=height_in)
     figure.set_layout_engine(None)
     top, bottom = 1 - (0.3 if titled else 0.1) / height_in, 0.5 / height_in
-    margins = {"left": 0.06, "right": 0.965, "top": top, "bottom": bottom, "wspace": 0.2}
+    margins = {"left": 0.06, "right": 0.965, "top": top, "bottom": bottom, "wspace": 0.32}
     return figure, figure.subplots(1, columns, gridspec_kw=margins)
 
 

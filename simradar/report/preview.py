@@ -12,6 +12,8 @@ from simradar.data.summary import summary_table
 from simradar.report.page import write_page
 from simradar.report.pictures import cube_figure, recording_figures
 
+TALLEST_M = 2.0
+
 Example = tuple[Recording, NDArray[np.int16] | None]  # with one raw frame, where there is one
 
 
@@ -39,8 +41,11 @@ def _animation(recording: Recording, parents: Mapping[str, str]) -> dict[str, An
     points, joints, names = recording.points, recording.joints_m, recording.joint_names
     if points is None and joints is None:
         return None
-    shown = [np.reshape(a[..., :3], (-1, 3)) for a in (points, joints) if a is not None and a.size]
+    # Ghosts land far away, so the view fits the skeleton where there is one.
+    shown = [np.reshape(a[..., :3], (-1, 3)) for a in (joints, points) if a is not None and a.size][:1]
     spans = np.array([np.nanquantile(a, [0.02, 0.98], axis=0) for a in shown] + [np.zeros((2, 3))])
+    if joints is None:
+        spans[..., 2] = spans[..., 2].clip(-TALLEST_M, TALLEST_M)
     return {
         "rate": recording.frame_rate_hz,
         "frames": recording.frames,
