@@ -20,7 +20,7 @@ SUBJECTS = 700
 PRETRAINING = {"epochs": 40, "augmentation": {"tempo": 0.08, "size": 0.1}}
 WINDOW_S = 3.0
 MOVING_MPS = 0.1
-WINDOW_CHIRPS = 256
+WINDOW_CHIRPS, FLOOR_DB = 256, -45.0
 DECIMATION = 4  # a lower sample rate over the same sweep keeps the range bins, and reaches far enough
 
 # What the set does not state is drawn anew for each subject.
@@ -79,14 +79,14 @@ def simulate_ci4r(activity: str, subject: int, seed: int = 0) -> Recording:
     level_db += rng.uniform(*BODY_DB) - np.quantile(level_db[:, velocity_mps < -2 * MOVING_MPS], 0.995)
     return Recording(
         frame_rate_hz=radar.frame_rate_hz,
-        time_s=np.arange(len(chirps)) * radar.frame.period_s,
+        time_s=np.arange(len(chirps), dtype=np.float64) * radar.frame.period_s,
         source="synthetic",
         subject=f"s{subject + 1:03}",
         activity=activity,
         session=take.session,
         radar=radar,
         recipe=take.stored | {"direction": "towards", "gate_m": gate_m, "roll_off_mps": roll_off_mps},
-        spectrogram=np.clip(level_db, -AXES["range_db"], 0).astype(np.float32),
+        spectrogram=np.clip(level_db, FLOOR_DB, 0).astype(np.float32),
         velocity_mps=velocity_mps,
         scale="db",
     )

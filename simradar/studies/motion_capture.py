@@ -15,17 +15,17 @@ from simradar.synth.take import Take
 
 MEASURES = ("speed (m/s)", "upper envelope / speed", "lower envelope / speed", "torso line spread (m/s)")
 PACES = (0.3, 2.0)
-SECONDS = 14.0
+SECONDS = 45.0  # a slow walker has then been up the lane and down again
 
 
 def _take(activity: str, subject: int, clip: Path | None, pace: float = 1.0) -> Take:
     # Without its idle time `idrad` reaches 7.6 m/s, so that a jogger's feet do not alias.
     radar = Radar.load("idrad").changed(chirp={"idle_s": 0.0})
-    near_m, far_m = (2.0, 7.0) if clip else (1.0, 10.0)  # ours needs room to start and stop
+    near_m, far_m = (2.0, 7.0) if clip else (1.0, 10.0)  # ours needs room to turn
     lane = ((-0.3, near_m), (0.3, near_m), (0.3, far_m), (-0.3, far_m))
     recipe = Recipe().changed(
         seconds=SECONDS,
-        placement={"area_m": lane, "route": "towards", "facing_deg": 3, "pace": (pace, pace)},
+        placement={"area_m": lane, "route": "straight", "facing_deg": 3, "pace": (pace, pace)},
         room={"preset": "open"},
         physics={"clutter": False, "noise": False, "leakage": False},
     )
@@ -51,12 +51,13 @@ def matched_pair(clip: Path, activity: str, subject: int) -> tuple[Recording, Re
         raise InputError(str(error)) from None
     motion = Simulation(_take(activity, subject, None)).stage.motions[0]
     ranges_m = motion.joints_m(np.arange(0, SECONDS, 0.1))[:, 0, 1]
-    usual_mps = -np.diff(ranges_m)[(ranges_m[1:] > 3) & (ranges_m[1:] < 7)].mean() / 0.1
+    usual_mps = np.abs(np.diff(ranges_m))[(ranges_m[1:] > 3) & (ranges_m[1:] < 7)].mean() / 0.1
     pace = _speed_mps(captured) / usual_mps
     if not PACES[0] <= pace <= PACES[1]:
         raise InputError(f"{clip}: it travels at {_speed_mps(captured):.1f} m/s. Use a straight {activity}.")
     ours = joined(Simulation(_take(activity, subject, None, pace)).pieces())
-    start = int(np.argmax(_ranges_m(ours) < _ranges_m(captured).max()))
+    within = _ranges_m(ours) < _ranges_m(captured).max()
+    start = int(np.argmax(within[1:] & ~within[:-1])) + 1
     return captured, ours.cut(start, start + captured.frames)
 
 
