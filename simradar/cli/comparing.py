@@ -2,7 +2,7 @@
 
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -27,7 +27,7 @@ def compare(
     out = _report_path(out) if out or not json else None
     with progress("Comparing") as update:
         comparison = compare(real, synthetic, progress=update)
-    result = comparison.to_json() | {"report": out and comparison.write_report(out)}
+    result: dict[str, Any] = comparison.to_json() | {"report": out and comparison.write_report(out)}
     if json:
         print_json(result)
         return

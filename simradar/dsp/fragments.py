@@ -21,7 +21,8 @@ EDGE_S = 1.0
 RESTING_MPS = 0.8
 UNSEEN_MPS = 1.2  # how fast someone who is hidden for a moment may go on
 OVERLAP_S = 1.5  # two filters can share one body for this long
-LINK_CANDIDATES = 24
+LINK_M, LINK_CANDIDATES = 1.2, 24
+TOGETHER_SHARE = 0.2  # of their points; two who are seen together less often may be one
 
 FEW_POINTS, FEWER_POINTS = 0.33, 0.6  # of the source's
 IN_STEP, INDEPENDENT = 0.45, 0.7  # the difference of two radial velocities: 0 if equal, 1 if unrelated
@@ -133,7 +134,13 @@ def people(fragments: list[Fragment]) -> list[Fragment]:
         if ordered and never_two
         else _linked(chains, _came_back)
     )
-    return sorted(map(joined, chains), key=lambda person: -len(person.points))
+    found: list[Fragment] = []
+    for person in sorted(map(joined, chains), key=lambda person: -len(person.points)):
+        if same := [index for index, other in enumerate(found) if _takes_turns(person, other)]:
+            found[same[0]] = joined([found[same[0]], person])
+        else:
+            found.append(person)
+    return found
 
 
 def joined(parts: list[Fragment]) -> Fragment:
@@ -235,14 +242,23 @@ def _linked(
 
 def _is_near(before: Fragment, after: Fragment) -> bool:
     gap_s = _gap_s(before, after)
-    return gap_s < HOLD_S and _apart_m(before, after) < 1.2 + UNSEEN_MPS * np.clip(gap_s, 0, 1)
+    return gap_s < HOLD_S and _apart_m(before, after) < LINK_M + UNSEEN_MPS * np.clip(gap_s, 0, 1)
 
 
 def _came_back(before: Fragment, after: Fragment) -> bool:
     """Someone who left the view may return anywhere; someone who stopped is still where they were."""
     gap_s = _gap_s(before, after)
     stayed = gap_s < HOLD_S and before.rests(-1) and after.rests(0)
-    return not stayed and _apart_m(before, after) < 1.2 + 2 * UNSEEN_MPS * max(gap_s, 0)
+    return not stayed and _apart_m(before, after) < LINK_M + 2 * UNSEEN_MPS * max(gap_s, 0)
+
+
+def _takes_turns(one: Fragment, other: Fragment) -> bool:
+    """Where two people pass through one place, a body can change filters for longer than a link allows."""
+    if not one.overlaps(other) or np.isin(one.frames, other.frames).mean() > TOGETHER_SHARE:
+        return False
+    start, stop = max(one.start, other.start), min(one.stop, other.stop)
+    mine, theirs = (f.path[start - f.start : stop - f.start, :2] for f in (one, other))
+    return bool(np.hypot(*(mine - theirs).T).min() < SAME_BODY_M)
 
 
 def _gap_s(before: Fragment, after: Fragment) -> float:
@@ -269,7 +285,8 @@ def smooth_path(
     bell = np.exp(-0.5 * (np.arange(reach + 1) / (SMOOTHING_S * frame_rate_hz)) ** 2)
     trust = 1 / (4 + sums[:, 2])  # more points help, up to a few
     fitted = np.empty((4, len(seen)))
-    for row, frame in enumerate(seen):
+    for row in range(len(seen)):
+        frame = int(seen[row])
         n = t = tt = x = y = tx = ty = 0.0
         for other in range(max(0, frame - reach), min(len(sums), frame + reach + 1)):
             weight, dt = bell[abs(other - frame)] * trust[other], (other - frame) / frame_rate_hz

@@ -91,7 +91,9 @@ def _series(track: Track) -> tuple[Series, Series]:
     return series[len(sideways) :], series[: -len(lengthways)]
 
 
-def _without_drift(track: Track, values: Series, weights: Series | float = 1.0) -> Series:
+def _without_drift(
+    track: Track, values: NDArray[np.floating], weights: NDArray[np.bool_] | float = 1.0
+) -> Series:
     """(frame,): the sum of each frame's points, taken from their slowly changing mean."""
     sums, counts = (
         np.bincount(track.point_frames, v * weights, track.frames) for v in (values, np.ones(len(values)))

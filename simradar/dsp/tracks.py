@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from simradar.dsp.association import NOBODY, associate, nearest_body, new_filters
 from simradar.dsp.background import Points, as_points
-from simradar.dsp.fragments import Fragment, joined, people, presence, smooth_path, split
+from simradar.dsp.fragments import TOGETHER_SHARE, Fragment, joined, people, presence, smooth_path, split
 from simradar.radar.parts import Mount
 
 NEAREST_M = 0.3  # closer echoes are leakage between the antennas
@@ -121,7 +121,8 @@ class Tracker:
     def tracks(self) -> list[Track]:
         """Everyone in the history, each under a lasting id. Someone who has left has an old `stop_frame`."""
         clip, found = self._people()
-        before, self._person_of_fragment, tracks = self._person_of_fragment, {}, []
+        before, self._person_of_fragment = self._person_of_fragment, {}
+        tracks: list[Track] = []
         for person, one in zip(found, clip.tracks(found), strict=True):
             known = {before[i] for i in person.ids if i in before} - {other.id for other in tracks}
             tracks.append(self._in_stream(one, min(known) if known else next(self._new_ids)))
@@ -190,7 +191,7 @@ class _Clip:
             return None
         person = found[0]
         for other in found[1:]:
-            if np.isin(other.frames, person.frames).mean() < 0.2:
+            if np.isin(other.frames, person.frames).mean() < TOGETHER_SHARE:
                 person = joined([person, other])
         return self.tracks([person], whole_clip=True)[0]
 
@@ -201,7 +202,10 @@ class _Clip:
         spans = np.array(
             [(0, self.length) if whole_clip else presence(p, self.length) for p in found], np.int64
         )
-        paths = [smooth_path(p.points, p.frames, *s, self.rate_hz) for p, s in zip(found, spans, strict=True)]
+        paths = [
+            smooth_path(p.points, p.frames, a, b, self.rate_hz)
+            for p, (a, b) in zip(found, spans, strict=True)
+        ]
         owner = _owners(self.level, self.frames, np.concatenate(paths), spans)
         tracks = []
         for index, (person, path, (start, stop)) in enumerate(zip(found, paths, spans, strict=True)):

@@ -87,6 +87,6 @@ def _draw(axes: Axes, recording: Recording, kind: str) -> None:
         axes.set_ylabel("range (m)")
     elif recording.spectrogram is not None and recording.velocity_mps is not None:
         extent = (0, recording.seconds, recording.velocity_mps[0], recording.velocity_mps[-1])
-        top = np.quantile(recording.spectrogram, 0.99)
+        top = float(np.quantile(recording.spectrogram, 0.99))
         axes.imshow(recording.spectrogram.T, origin="lower", aspect="auto", extent=extent, vmax=top)
         axes.set_ylabel("velocity (m/s)")

@@ -28,7 +28,7 @@ class Discrimination:
 
 def discriminate(first: ByActivity, second: ByActivity) -> Discrimination:
     """Cross-validate by recording, with each activity on each side weighing the same."""
-    groups = {}
+    groups: dict[tuple[str, int], list[list[dict[str, float]]]] = {}
     for activity in sorted(first.keys() & second.keys()):
         sides = [[r.windows for r in side[activity] if r.windows] for side in (first, second)]
         if min(sum(map(len, recordings)) for recordings in sides) >= 2:

@@ -67,7 +67,10 @@ def gait_figures(takes: Sequence[Take]) -> Figures:
 
 def frame_cost(model: Model, scene: Recording) -> Figures:
     """CPU time to track and classify everyone in a frame, as a share of the frame period."""
-    predictor, costs_s = LivePredictor(model, scene.frame_rate_hz, scene.radar and scene.radar.mount), []
+    predictor, costs_s = (
+        LivePredictor(model, scene.frame_rate_hz, scene.radar.mount if scene.radar else None),
+        [],
+    )
     for frame in range(scene.frames):
         began = time.process_time()
         predictor.push(scene.frame_points(frame))

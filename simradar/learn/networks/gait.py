@@ -83,6 +83,8 @@ class GaitNetwork(Network):
     windows_to_converge = 100_000
     heavy = False
 
+    head: nn.Linear
+
     def __init__(self, frames: int, bins: int, classes: int) -> None:
         super().__init__()
         self.towers = nn.ModuleList(Tower() for _ in range(TOWERS))
