@@ -47,6 +47,8 @@ def calibrate(
         raise InputError("nobody was found in these recordings. Calibration needs people moving in view.")
 
     start = Radar.load(radar) if radar else recordings[0].radar or radar_from_steps(recordings)
+    if not radar and (mount := recordings[0].mount):
+        start = start.changed(mount=mount.model_dump())
     start = start.changed(frame={"period_s": 1 / recordings[0].frame_rate_hz}, product="points")
     start = with_detection_traits(
         start, recordings, float(1 - np.concatenate([p.foreground for p in people]).mean())
