@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from simradar.errors import InputError
 from simradar.radar import Radar
+from simradar.radar.parts import Mount
 from simradar.radar.paths import GHOST as GHOST
 from simradar.radar.paths import ROOM as ROOM
 
@@ -73,6 +74,15 @@ class Recording:
     @property
     def seconds(self) -> float:
         return self.frames / self.frame_rate_hz
+
+    @property
+    def mount(self) -> Mount | None:
+        """The radar's, or else the one given to an import that knew no radar."""
+        if self.radar:
+            return self.radar.mount
+        options = (self.recipe or {}).get("options") or {}
+        given = {name: options[name] for name in Mount.model_fields if name in options}
+        return Mount.checked(given, self.path or "") if given else None
 
     @cached_property
     def point_offsets(self) -> NDArray[np.int64]:

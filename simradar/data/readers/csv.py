@@ -13,6 +13,7 @@ from simradar.data.options import ImportOptions, Note
 from simradar.data.recording import Recording
 from simradar.data.tables import Table, open_table, plain_name
 from simradar.errors import InputError
+from simradar.radar import Radar
 
 # For each role, the names that can fill it, best first.
 NAMES = {
@@ -34,6 +35,7 @@ UNITS = {
 MAX_DB = 120  # a 16-bit peak reaches 96 dB
 MAX_TYPICAL_RANGE_M = 50
 MAX_RESTARTS = 2
+MIN_CLOCK_TICKS, CLOCK_TOLERANCE = 20, 0.1  # a computer's timestamps jitter
 
 
 def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
@@ -44,7 +46,7 @@ def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
     )
     roles = _checked_roles(table, options, note)
     radar = options.given_radar()
-    rate_hz = options.frame_rate_hz or (radar.frame_rate_hz if radar else None)
+    rate_hz = options.frame_rate_hz or (_confirmed_rate_hz(table, roles, radar, note) if radar else None)
     if rate_hz and "frame" in roles:
         roles.pop("time", None)
     rows = table.numbers([found[0][0] for found in roles.values()])
@@ -111,6 +113,30 @@ def _checked_roles(
     return roles
 
 
+def _confirmed_rate_hz(
+    table: Table, roles: dict[str, list[tuple[int, float | None]]], radar: Radar, note: Note
+) -> float:
+    """The radar's frame rate, unless the table's own clock clearly shows another."""
+    clocks = {role: roles[role][0] for role in ("frame", "time") if role in roles}
+    if "time" not in clocks:
+        return radar.frame_rate_hz
+    try:
+        rows = table.numbers([index for index, _ in clocks.values()])
+        rows = rows[np.isfinite(rows).all(axis=1)] * [unit or 1 for _, unit in clocks.values()]
+        if len(np.unique(rows[:, -1])) < MIN_CLOCK_TICKS:
+            return radar.frame_rate_hz
+        measured_hz = _frames(dict(zip(clocks, rows.T, strict=True)), None, lambda _: None)[2]
+    except InputError:  # dates, or an unknown unit
+        return radar.frame_rate_hz
+    if abs(measured_hz / radar.frame_rate_hz - 1) <= CLOCK_TOLERANCE:
+        return radar.frame_rate_hz
+    note(
+        f"the time column shows {measured_hz:.1f} frames a second, not the {radar.frame_rate_hz:.1f} of "
+        f"'{radar.name}'; time follows the column, unless --frame-rate is given"
+    )
+    return measured_hz
+
+
 def _frames(
     columns: dict[str, NDArray[np.float64]], rate_hz: float | None, note: Note
 ) -> tuple[NDArray[np.intp], NDArray[np.int64], float]:
@@ -132,11 +158,18 @@ def _frames(
     if not rate_hz:
         rate_hz = _rate_hz(counter, columns.get("time", np.zeros(len(order)))[order], key)
     if key == "time":  # round each step, so that a drifting clock never merges two frames
-        counter = np.cumsum(np.abs(np.round(np.diff(counter, prepend=counter[0]) * rate_hz)))
+        steps_s = np.abs(np.diff(counter, prepend=counter[0]))
+        if steps_s.any() and (shortest_s := steps_s[steps_s > 0].min()) > max(1, 2 / rate_hz):
+            raise InputError(
+                f"its times are at least {shortest_s:g} s apart. Put the unit in the name, as in time_ms"
+            )
+        counter = np.cumsum(np.round(steps_s * rate_hz))
     return order, frame_indices(counter), rate_hz
 
 
 def _rate_hz(counter: NDArray[np.float64], time_s: NDArray[np.float64], key: str) -> float:
+    timed = np.isfinite(time_s)
+    counter, time_s = counter[timed], time_s[timed]
     firsts = np.flatnonzero(np.diff(counter, prepend=np.nan))
     frames, seconds = np.diff(counter[firsts]), np.diff(time_s[firsts])
     if len(frames) and key == "time":

@@ -1,7 +1,7 @@
 import pytest
 from pytest import approx
 
-from simradar import InputError
+from simradar import InputError, import_recordings, load_recording
 from tests.data.outside_files import read, write
 
 CLEAN = "frame,x,y,z,velocity,intensity\n7,0.5,2.25,-0.1,-1.5,40\n7,0.25,2,0,0.5,20\n9,0,3,1,0,60\n"
@@ -86,3 +86,40 @@ def test_doubt_is_an_error_that_names_the_way_out(table, text, message):
 def test_the_frame_rate_is_never_guessed(table):
     with pytest.raises(InputError, match="--frame-rate"):
         table(CLEAN, frame_rate_hz=None)
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "inf"])
+def test_a_missing_time_does_not_hide_the_frame_rate(table, cell):
+    recording, _ = table(f"frame,time,x,y,v\n1,{cell},0,2,1\n2,0.1,0,2,1\n4,0.3,0,2,1", frame_rate_hz=None)
+    assert (recording.frame_rate_hz, recording.point_counts.tolist()) == (10, [1, 1, 0, 1])
+
+
+def test_the_mount_is_kept_without_a_radar(tmp_path):
+    source = write(tmp_path / "a.csv", CLEAN)
+
+    def mount(out, **options):
+        imported = import_recordings("csv", source, tmp_path / out, frame_rate_hz=10, **options)
+        return load_recording(imported.recordings[0]).mount
+
+    assert mount("given", height_m=2, tilt_deg=-15).model_dump() == {"height_m": 2, "tilt_deg": -15}
+    assert mount("radar", radar="idrad").height_m == 1
+    assert mount("unknown") is None
+
+
+@pytest.mark.parametrize("counter", ["frame", "row"])
+@pytest.mark.parametrize(("true_hz", "read_hz"), [(30, 30), (10, 10), (20.5, 20)])
+def test_the_clock_overrules_a_radar_with_another_frame_rate(table, iwr1443, counter, true_hz, read_hz):
+    rows = "".join(f"\n{frame},{frame / true_hz},0,2,0,1,9" for frame in range(40))
+    recording, notes = table(f"{counter},time,x,y,z,v,snr{rows}", frame_rate_hz=None, radar=iwr1443)
+    assert (recording.frame_rate_hz, recording.frames) == (approx(read_hz), 40)
+    assert ("time follows the column" in notes) == (read_hz != 20)
+
+
+def test_beside_a_radar_the_time_need_not_be_a_number(table, iwr1443):
+    recording, _ = table("frame,time,x,y,v\n1,12:00:00,0,2,1", frame_rate_hz=None, radar=iwr1443)
+    assert recording.frame_rate_hz == approx(20)
+
+
+def test_milliseconds_are_not_taken_for_seconds(table):
+    with pytest.raises(InputError, match="time_ms"):
+        table("time,x,y,v\n0,0,2,1\n100,0,2,1\n200,0,2,1")
