@@ -15,6 +15,7 @@ from simradar.cli.common import (
     Height,
     Json,
     Tilt,
+    activity_label,
     comma_list,
     new_app,
     note,
@@ -104,8 +105,9 @@ def validate(
 
         is_real = not board.firmware.emulated
         result = validation.validate(
-            board, settings, model or (), activities=comma_list(activities), subjects=comma_list(subject),
-            seconds=seconds, out=out, guide=TerminalGuide(asks=is_real and not yes, counts_down=is_real),
+            board, settings, model or (), activities=list(map(activity_label, comma_list(activities))),
+            subjects=comma_list(subject), seconds=seconds, out=out,
+            guide=TerminalGuide(asks=is_real and not yes, counts_down=is_real),
         )  # fmt: skip
     if as_json:
         print_json(result.to_json())
@@ -143,7 +145,7 @@ def record(
     from hil import recorder
     from hil.guide import TerminalGuide
 
-    settings = _radar(radar, height, tilt)
+    settings, activity = _radar(radar, height, tilt), activity_label(activity)
     limits_s = [limit for limit in (seconds, frames and frames / settings.frame_rate_hz) if limit is not None]
     seconds = min(limits_s, default=30.0)
     recorder.frames_in(seconds, settings.frame_rate_hz)

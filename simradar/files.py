@@ -15,10 +15,17 @@ PARTIAL_SUFFIX = ".partial"
 MAX_SETTINGS_BYTES = 1_000_000
 
 
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except (FileExistsError, NotADirectoryError):
+        raise InputError(f"{folder}: a file is in the way of this folder. Choose another --out.") from None
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block finishes."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     scratch = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
     try:
         yield scratch
@@ -35,7 +42,7 @@ def write_text(path: Path, text: str) -> None:
 @contextmanager
 def exclusive(folder: Path) -> Iterator[None]:
     """Be the only run writing into `folder`, and clear what a killed run left half written there."""
-    folder.mkdir(parents=True, exist_ok=True)
+    make_folder(folder)
     try:
         lock = FileLock(folder / ".lock").acquire(timeout=0)
     except Timeout:
@@ -60,6 +67,8 @@ def safe_name(text: str) -> str:
 
 def read_settings_text(path: Path) -> str:
     """The text of a small settings file."""
+    if path.is_dir():
+        raise InputError(f"{path}: is a folder. Name a settings file.")
     if not path.is_file():
         raise InputError(f"{path}: no such file.")
     if path.stat().st_size > MAX_SETTINGS_BYTES:

@@ -65,6 +65,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def _as_span(value: Any) -> Any:
+    if isinstance(value, str | bool) or (isinstance(value, list | tuple) and len(value) != 2):
+        raise ValueError("write a number or [low, high], without quotes or units")
     return (value, value) if isinstance(value, int | float) else value
 
 

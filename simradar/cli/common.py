@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -65,6 +66,17 @@ def print_next(*command: object) -> None:
 
 def comma_list(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def activity_label(typed: str) -> str:
+    """`Jumping Jack` is `jumping_jack`, not a class of its own. Unsimulated labels stay as typed."""
+    plain = re.sub(r"[\s-]+", "_", typed.strip().lower())
+    if plain == typed:
+        return typed
+    from kinematics import ACTIVITIES
+    from simradar.synth.recipe import EMPTY
+
+    return plain if plain in (*ACTIVITIES, EMPTY) else typed
 
 
 @contextmanager

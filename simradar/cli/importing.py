@@ -9,6 +9,7 @@ from simradar.cli.common import (
     Height,
     Json,
     Tilt,
+    activity_label,
     comma_list,
     new_app,
     note,
@@ -60,6 +61,7 @@ def import_(
     """Turn real data into recordings."""
     from simradar.data.importing import IncompleteImport, import_recordings
 
+    activity = activity and activity_label(activity)
     pairs = [item.partition("=") for item in comma_list(columns or "")]
     try:
         with progress("Importing") as update:

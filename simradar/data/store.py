@@ -128,6 +128,10 @@ def _opened(path: Path) -> Iterator[h5py.File]:
     except InputError as error:
         raise InputError(f"{path}: {str(error).rstrip('.')}.") from None
     except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
+        if path.suffix.lower() != ".h5":  # someone's own file, which they must not be told to delete
+            raise InputError(
+                f"{path}: not a recording (*.h5). Bring other formats in with `simradar import`."
+            ) from None
         raise InputError(f"{path}: damaged recording ({error}). Delete it and make it again.") from None
 
 

@@ -32,4 +32,8 @@ def radar_from_table(table: Mapping[str, Any], path: Path) -> Radar:
         if base.lower().endswith(".toml"):
             raise InputError(f"{path}: base must be a preset or a .cfg file.")
         settings = merged(load_radar(base, path.parent).model_dump(), settings)
+    elif settings.keys() & {"radar", "radars", "activities", "room", "placement"}:
+        raise InputError(f"{path}: is a recipe, not a radar. Use it as in `simradar generate RECIPE.toml`.")
+    elif not settings.keys() & {"chirp", "frame", "antennas"}:
+        raise InputError(f'{path}: say which radar it changes, with base = "iwr1443" or a .cfg at the top.')
     return Radar.checked(settings, path)

@@ -60,9 +60,10 @@ def _wedge(recipe: Recipe, radar: Radar, sides_m: list[float], back_m: float) ->
     farthest_m = min(FARTHEST_M[radar.product], reach_m(radar) - ELBOW_ROOM_M, back_m)
     near_m, far_m = recipe.placement.range_m or (min(NEAREST_M, max(0.5, farthest_m / 2)), farthest_m)
     if far_m < near_m + 0.3:
+        setting = "room.back_m" if far_m == back_m else "placement.range_m"
         raise InputError(
             f"there is no space to move between {near_m:g} and {far_m:.2g} m; "
-            f"radar '{radar.name}' reaches {reach_m(radar):.1f} m. Change placement.range_m."
+            f"radar '{radar.name}' reaches {reach_m(radar):.1f} m. Change {setting}."
         )
     half_rad = np.radians(recipe.placement.azimuth_deg)
 

@@ -7,6 +7,7 @@ import tomli_w
 from pydantic import Field, field_validator
 
 from kinematics import ACTIVITIES
+from simradar.errors import InputError
 from simradar.files import write_text
 from simradar.radar import Radar
 from simradar.radar.loading import load_radar, radar_from_table
@@ -112,7 +113,13 @@ class Recipe(Frozen):
     def load(cls, path: str | Path) -> Self:
         """Read a TOML recipe. Files that it names are looked up beside it."""
         path = Path(path)
-        settings = read_toml(path)
+        is_cfg = path.suffix.lower() == ".cfg"
+        settings = {} if is_cfg else read_toml(path)
+        if is_cfg or settings.keys() & {"base", "chirp", "mount"}:
+            raise InputError(
+                f"{path}: holds a radar's settings, not a recipe's. Give a radar with --radar, "
+                "and its mount with --height and --tilt."
+            )
         if "radar" in settings and "radars" not in settings:
             settings["radars"] = settings.pop("radar")
         recipe = cls.checked(settings | {"radars": _radars(settings.get("radars", ()), path)}, path)
