@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from hil.findings import Finding
 from hil.link import Run
-from hil.models import GAITS
+from hil.models import GAITS, trained_elsewhere
 from hil.routine import as_asked
 from simradar.data.packets import packet_points
 from simradar.data.people import EMPTY, People, people_in
@@ -72,6 +72,8 @@ def check_model(model: Model, radar: Radar, recordings: Sequence[Path], runs: Se
             f"{worst}, {score.per_class[worst]:.0%}; at least {MIN_CLASS_ACCURACY:.0%}",
         ),
     ]
+    if other := trained_elsewhere(model, radar):
+        findings.append(Finding("radar", None, other))
     findings += map(_sees_nobody, people_in(empty, empty))
     if len(score.per_class) == 1:
         findings.append(_tells_apart(model, radar, worst))

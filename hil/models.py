@@ -41,6 +41,8 @@ def choose_models(
         for run, model in models.items():
             if reason := model.preprocessing.mismatch(["points"], radar.frame_rate_hz):
                 raise InputError(f"{run}: {reason}. Use a model trained on this radar's points.")
+            if other := trained_elsewhere(model, radar):
+                say(f"{run}: {other}.")
         return models
     models = _latest(radar, say)
     for run, model in models.items():
@@ -49,6 +51,14 @@ def choose_models(
         folder = _trained_on_simulation(radar, activities, say, stages)
         models[str(folder)] = Model.load(folder)
     return models
+
+
+def trained_elsewhere(model: Model, radar: Radar) -> str:
+    """A model keeps only its radars' names, so the board cannot be set up from it. Empty if they agree."""
+    if not model.card.radars or radar.name in model.card.radars:
+        return ""
+    names = ", ".join(f"'{name}'" for name in model.card.radars)
+    return f"trained for {names}, while the board runs '{radar.name}'; --radar chooses the board's settings"
 
 
 def without_invented_people(models: dict[str, Model], say: Callable[[str], None]) -> dict[str, Model]:

@@ -140,3 +140,12 @@ def test_live_gives_the_enrolled_name_and_validate_asks_each_walker(emulator, iw
         result = hil.validate(board, models=list(chosen), activities=["squat"], seconds=3, out="v")
     assert list(result.models["runs/who"][1].score.per_class) == ["s001", "s002", "s003"]
     assert list(result.models[str(trained)][1].score.per_class) == ["squat"]
+
+
+def test_a_model_of_another_radar_is_pointed_out(iwr1443, trained, walk):
+    said, mine = [], iwr1443.changed(name="mine")
+    models.choose_models(iwr1443, [trained], say=said.append)
+    assert not said
+    models.choose_models(mine, [trained], say=said.append)
+    findings = check_model(Model.load(trained), mine, [save_recording("walk.h5", walk)], []).findings
+    assert "--radar" in said[0] and "radar" in {finding.name for finding in findings}
