@@ -12,6 +12,7 @@ from simradar.cli.common import (
     Json,
     Tilt,
     new_app,
+    note,
     print_json,
     print_next,
     print_table,
@@ -20,6 +21,7 @@ from simradar.cli.common import (
 from simradar.errors import InputError
 
 app = new_app()
+FEW_POINTS = 2  # on a person, per frame
 
 
 @app.command()
@@ -84,6 +86,12 @@ def generate(
     if summary["damaged"]:
         raise InputError("\n".join(summary["damaged"]))
     preview = show(out, summary=summary)
+    for group in summary["groups"]:
+        if (points := group["points_per_person"]) is not None and points < FEW_POINTS:
+            note(
+                f"Radar '{group['radar']}' barely sees these people: {points:.1f} points a frame. Check "
+                "--height and --tilt, bring placement.range_m closer, or lower its detection threshold."
+            )
     if as_json:
         print_json(summary | {"out": out, "preview": preview})
         return

@@ -15,6 +15,8 @@ class _Group:
     recordings: int = 0
     point_frames: int = 0
     points: int = 0
+    person_frames: int = 0  # where the owner of each point is known
+    person_points: int = 0
     subjects: set[str] = field(default_factory=set)
     sessions: set[str] = field(default_factory=set)
     holds: set[str] = field(default_factory=set)
@@ -28,6 +30,9 @@ class _Group:
             piece = load_recording(header.path, frames=slice(start, start + FRAMES_AT_A_TIME))
             points += int(piece.point_offsets[-1])
             people.update(piece.person_subject)
+            if piece.point_owner is not None:
+                self.person_frames += piece.frames * len(piece.person_subject)
+                self.person_points += int((piece.point_owner >= 0).sum())
             doing = piece.person_activity
             if doing is not None and doing.shape[1] > 1:
                 for name, count in Counter(doing.ravel().tolist()).items():
@@ -67,6 +72,7 @@ def info(paths: Paths) -> dict[str, Any]:
             "seconds_by_activity": dict(sorted(group.seconds_by_activity.items())),
             "holds": sorted(group.holds),
             "points_per_frame": group.points / group.point_frames if group.point_frames else None,
+            "points_per_person": group.person_points / group.person_frames if group.person_frames else None,
         }
         for (radar, source), group in sorted(groups.items())
         if group.recordings
@@ -86,17 +92,15 @@ def summary_table(summary: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
     """The header and rows that the terminal and the preview both show."""
 
     def row(group: dict[str, Any]) -> list[str]:
-        points, names = (
-            group["points_per_frame"],
-            [name or "unlabelled" for name in group["seconds_by_activity"]],
-        )
+        points, own = group["points_per_frame"], group["points_per_person"]
+        names = [name or "unlabelled" for name in group["seconds_by_activity"]]
         return [
             group["radar"] or "unknown",
             group["source"] or "unknown",
             str(group["recordings"]),
-            f"{group['seconds']:,.0f}",
+            f"{group['seconds']:,.0f}" if group["seconds"] >= 10 else f"{group['seconds']:.2g}",
             str(len(group["subjects"]) or "-"),
-            "-" if points is None else f"{points:.1f}",
+            "-" if points is None else f"{points:.1f}" + ("" if own is None else f" ({own:.1f} a person)"),
             ", ".join(group["holds"]),
             ", ".join(names[:10]) + (f" and {len(names) - 10} more" if names[10:] else ""),
         ]

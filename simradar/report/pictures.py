@@ -39,7 +39,8 @@ def draw_points_over_time(range_axes: Axes, velocity_axes: Axes, recording: Reco
     range_axes.scatter(time_s, np.linalg.norm(points[:, :3], axis=1), **style)
     range_axes.set(xlabel="time (s)", ylabel="range (m)", ylim=(0, None))
     dots = velocity_axes.scatter(time_s, points[:, 3], **style)
-    velocity_axes.set(xlabel="time (s)", ylabel=VELOCITY)
+    top_mps = 1.1 * float(np.nanmax(abs(points[:, 3]), initial=1))
+    velocity_axes.set(xlabel="time (s)", ylabel=VELOCITY, ylim=(-top_mps, top_mps))
     label = "SNR (dB)" if recording.intensity == "snr_db" else "intensity (dB)"
     velocity_axes.figure.colorbar(dots, ax=velocity_axes, label=label, pad=0.01, fraction=0.1)
 

@@ -46,3 +46,11 @@ def test_a_mistake_is_told_its_way_out(cli, command, way_out):
 def test_a_simulated_activity_has_one_spelling(cli, typed, stored):
     cli("import", "csv", "points.csv", "--activity", typed)
     assert info("data/real")["activities"] == [stored]
+
+
+@pytest.mark.parametrize(("threshold_db", "is_blind"), [(10, False), (40, True)])
+def test_a_radar_that_misses_the_people_is_pointed_out(cli, threshold_db, is_blind):
+    Path("mine.toml").write_text(f'base = "iwr1443"\ndetection.threshold_db = {threshold_db}')
+    command = "generate --radar mine.toml --subjects 1 --recordings 1 --seconds 1 --activities walk --json"
+    code, _, errors = cli(*command.split())
+    assert (code, "barely sees" in errors) == (0, is_blind)
