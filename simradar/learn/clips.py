@@ -81,11 +81,11 @@ def _signals(
         return
     for session, everyone in sessions(excerpts):
         for excerpt, people in zip(session, everyone, strict=True):
-            labels, radar = _labels(people.recording), people.recording.radar
+            labels, mount = _labels(people.recording), excerpt.mount
             tracks = _own_tracks(people, len(labels))
             if preprocessing.keep == "background":
                 tracks = [_background(people)] * len(labels)
-            signals = [point_signal(preprocessing, track, radar.mount if radar else None) for track in tracks]
+            signals = [point_signal(preprocessing, track, mount) for track in tracks]
             yield excerpt, [(*label, signal) for label, signal in zip(labels, signals, strict=True)]
 
 

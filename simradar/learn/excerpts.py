@@ -14,6 +14,7 @@ from simradar.data.recording import Recording
 from simradar.data.store import find_recordings, load_recording
 from simradar.errors import InputError
 from simradar.radar import Radar
+from simradar.radar.parts import Mount
 from simradar.settings import unknown
 
 Task = Literal["activity", "identity"]
@@ -35,6 +36,7 @@ class Excerpt:
     subjects: tuple[str, ...]
     activities: tuple[str, ...]
     radar: Radar | None
+    mount: Mount | None
     products: tuple[str, ...]  # "points", "spectrogram" or both
     axis: tuple[float, float, int] | None  # a spectrogram's lowest and highest velocity in m/s, and its bins
     scale: str
@@ -108,6 +110,7 @@ def _whole(origin: Path | Recording) -> Excerpt:
         subjects=_known(recording.person_subject or [recording.subject]),
         activities=_known(activities) or _known([recording.activity]),
         radar=recording.radar,
+        mount=recording.mount,
         products=tuple(name for name in ("points", "spectrogram") if getattr(recording, name) is not None),
         axis=None if velocity is None else (float(velocity[0]), float(velocity[-1]), len(velocity)),
         scale=recording.scale,

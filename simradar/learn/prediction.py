@@ -108,13 +108,12 @@ def people_of(model: Model, data: Data) -> Iterator[tuple[Excerpt, list[Person]]
     rooms = [replace(excerpt, activities=()) for excerpt in excerpts if excerpt.empty]
     for session, everyone in sessions([e for e in excerpts if not (e.empty and e.synthetic)] + rooms):
         for excerpt, people in zip(session, everyone, strict=True):
-            mount = excerpt.radar.mount if excerpt.radar else None
             yield (
                 excerpt,
                 [
                     Person(
                         model,
-                        point_signal(preprocessing, track, mount),
+                        point_signal(preprocessing, track, excerpt.mount),
                         (excerpt.start + track.first_frame) / track.frame_rate_hz,
                         track,
                     )

@@ -61,7 +61,7 @@ class Preprocessing(Frozen):
             window_s = min(typical_s, 3.0 if spectrograms else 2.0 if task == "activity" else 4.0)
         feature_s = max(window_s, min(MCL_FEATURE_S, typical_s)) if task == "identity" else window_s
         axis = _shared_axis(usable) if spectrograms else POINT_AXIS_MPS if sees == "spectrogram" else ()
-        heights_m = [e.radar.mount.height_m for e in excerpts if e.radar and reads in e.products]
+        heights_m = [e.mount.height_m for e in excerpts if e.mount and reads in e.products]
         settings = {
             "reads": reads,
             "sees": sees,

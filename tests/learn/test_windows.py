@@ -36,6 +36,12 @@ def test_a_room_with_nobody_keeps_its_windows_and_marks_them():
     assert windows.present.tolist() == [False] * 3
 
 
+def test_a_mount_given_at_import_sets_heights_without_a_radar():
+    low, high = (toy_points("squat", recipe={"options": {"height_m": h}}) for h in (0.5, 1.2))
+    first, second = (windows_like(low, recording)[0][0][0, 0, 2] for recording in (low, high))
+    assert (second - first).item() == approx(0.7, abs=1e-4)
+
+
 def test_windows_serve_a_torch_loader():
     points, body, labels = next(iter(torch.utils.data.DataLoader(Windows.load(toy_set(1)), batch_size=6)))
     assert (points.shape, body.shape, labels.tolist()) == ((6, 20, 64, 5), (6, 20, 4), [1, 1, 1, 0, 0, 0])
