@@ -139,13 +139,16 @@ def record(
     frames: Annotated[int | None, typer.Option(min=1, help="Stop after this many frames.")] = None,
     countdown: Annotated[bool, typer.Option(help="On a terminal, leave time to cross the room.")] = True,
     emulate: Emulate = False,
-    out: Annotated[Path, typer.Option(help="The folder to add the recording to.")] = Path("data/real"),
+    out: Annotated[
+        Path | None, typer.Option(help="Default: data/real; data/emulated with --emulate.")
+    ] = None,
 ) -> None:
     """Record labelled points. An error or Ctrl-C keeps what came before."""
     from hil import recorder
     from hil.guide import TerminalGuide
 
     settings, activity = _radar(radar, height, tilt), activity_label(activity)
+    out = out or Path("data/emulated" if emulate else "data/real")
     limits_s = [limit for limit in (seconds, frames and frames / settings.frame_rate_hz) if limit is not None]
     seconds = min(limits_s, default=30.0)
     recorder.frames_in(seconds, settings.frame_rate_hz)

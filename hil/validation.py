@@ -18,11 +18,13 @@ from hil.recorder import RecordingCutShort, record
 from hil.results import Validation, make_room
 from hil.simulator_check import check_simulator
 from hil.stream import Arrival
+from kinematics import ACTIVITIES
 from simradar.data.people import EMPTY, people_in
 from simradar.errors import InputError
 from simradar.files import exclusive
 from simradar.learn.model import Model
 from simradar.radar import Radar
+from simradar.settings import unknown
 
 EMPTY_S = (5.0, 10.0)  # the least and the most
 MAX_SECONDS = 600.0
@@ -64,6 +66,11 @@ def validate(
         make_room(out)
         activities = [activity for activity in dict.fromkeys(activities) if activity != EMPTY]
         chosen = choose_models(radar, models, activities, guide.say, guide.stage)
+        known = sorted(
+            {*ACTIVITIES, *(c for m in chosen.values() if m.task == "activity" for c in m.classes)}
+        )
+        if strange := [activity for activity in activities if activity not in known]:
+            raise InputError(f"{unknown('activity', strange[0], known)} `hil record` takes any label.")
         walkers = list(subjects) or _walkers(board, chosen, guide)
         for run, model in list(chosen.items()):
             if model.task == "identity" and not models and not set(walkers) & set(model.classes):

@@ -149,3 +149,13 @@ def test_a_model_of_another_radar_is_pointed_out(iwr1443, trained, walk):
     models.choose_models(mine, [trained], say=said.append)
     findings = check_model(Model.load(trained), mine, [save_recording("walk.h5", walk)], []).findings
     assert "--radar" in said[0] and "radar" in {finding.name for finding in findings}
+
+
+def test_a_misspelt_activity_is_refused_before_the_session(hil_cli, trained):
+    code, _, error = hil_cli("validate", "--emulate", "--model", trained, "--activities", "Squat,wlak")
+    assert code == 2 and "Did you mean 'walk'" in error and not list(Path().rglob("*.h5"))
+
+
+def test_trying_the_emulator_adds_nothing_to_the_real_data(hil_cli):
+    assert hil_cli("record", "--emulate", "--frames", 3)[0] == 0
+    assert find_recordings("data/emulated") and not Path("data/real").exists()
