@@ -29,9 +29,12 @@ def main(
 
     if synthetic:
         radar = simradar.Radar.load("iwr1443")
-        with progress("Simulating") as update:
-            sizes = {"subjects": 40, "recordings": 1, "seconds": 8}
-            data = simradar.generate(radars=[radar], **sizes, out=out / "data", progress=update)
+        data = []
+        # In company people slow down, swerve and hide each other, which a model has to have seen.
+        for count, subjects, folder in ((1, 40, "data"), (3, 24, "company")):
+            with progress("Simulating") as update:
+                sizes = {"people": count, "subjects": subjects, "recordings": 1, "seconds": 8}
+                data += simradar.generate(radars=[radar], **sizes, out=out / folder, progress=update)
         model = simradar.train(data, "activity", out=out / "model", split_by="none", stages=progress).model
 
         recipe, rows = simradar.Recipe(seed=seed, company=ACTIVITIES), {}
