@@ -14,7 +14,6 @@ from simradar.data.store import Header, load_recording, read_header
 from simradar.dsp.background import Background, Cloud
 from simradar.dsp.tracks import Track, follow, track
 from simradar.errors import InputError
-from simradar.radar.parts import Mount
 
 EMPTY = "empty"  # the activity of a recording with nobody in it
 CLIPS_PER_SESSION = 48  # enough to see every reflector uncovered, in bounded memory
@@ -37,16 +36,16 @@ class People:
     @cached_property
     def tracks(self) -> list[Track]:
         """Everyone, the person with most points first."""
-        return track(*cloud_of(self.recording), self.recording.frame_rate_hz, self.foreground, self._mount)
+        return track(
+            *cloud_of(self.recording), self.recording.frame_rate_hz, self.foreground, self.recording.mount
+        )
 
     @cached_property
     def person(self) -> Track | None:
         """The one-person case: a track over every frame, or None if nobody is there."""
-        return follow(*cloud_of(self.recording), self.recording.frame_rate_hz, self.foreground, self._mount)
-
-    @property
-    def _mount(self) -> Mount | None:
-        return self.recording.radar.mount if self.recording.radar else None
+        return follow(
+            *cloud_of(self.recording), self.recording.frame_rate_hz, self.foreground, self.recording.mount
+        )
 
 
 def people_in(

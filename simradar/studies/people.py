@@ -68,7 +68,7 @@ def gait_figures(takes: Sequence[Take]) -> Figures:
 def frame_cost(model: Model, scene: Recording) -> Figures:
     """CPU time to track and classify everyone in a frame, as a share of the frame period."""
     predictor, costs_s = (
-        LivePredictor(model, scene.frame_rate_hz, scene.radar.mount if scene.radar else None),
+        LivePredictor(model, scene.frame_rate_hz, scene.mount),
         [],
     )
     for frame in range(scene.frames):
