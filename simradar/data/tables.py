@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ class Table:
     header: list[str]
     separator: str
     header_line: int
+    clock: int | None = None  # the column that may hold ISO dates and times, read as seconds
 
     def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
         """(row, column), with NaN for empty cells. Empty rows and repeats of the header are passed over."""
@@ -65,6 +67,14 @@ class Table:
         try:
             return np.nan if cell.lower() in MISSING else float(cell.replace(",", ".").replace("−", "-"))
         except ValueError:
+            if column == self.clock:
+                with suppress(ValueError):
+                    moment = datetime.fromisoformat(cell)
+                    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+                raise InputError(
+                    f"line {line}: the time {cell[:40]!r} is neither a number nor an ISO date and time. "
+                    "Correct it, or use a frame column and --frame-rate"
+                ) from None
             raise InputError(
                 f"line {line}, column '{self.header[column]}': {cell[:40]!r} is not a plain number. "
                 "Correct or remove that line"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -32,6 +33,7 @@ UNITS = {
     "velocity": {"ms": 1.0, "mps": 1.0, "cms": 0.01, "mms": 0.001, "kmh": 1 / 3.6},
     "intensity": {"db": 1.0},
 }
+LABELS = {"activity", "label", "class", "subject"}
 MAX_DB = 120  # a 16-bit peak reaches 96 dB
 MAX_TYPICAL_RANGE_M = 50
 MAX_RESTARTS = 2
@@ -45,6 +47,8 @@ def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
         "frame, x, y, z, velocity and intensity. Name other columns with --columns velocity=NAME,...",
     )
     roles = _checked_roles(table, options, note)
+    if "time" in roles:
+        table = replace(table, clock=roles["time"][0][0])
     radar = options.given_radar()
     rate_hz = options.frame_rate_hz or (_confirmed_rate_hz(table, roles, radar, note) if radar else None)
     if rate_hz and "frame" in roles:
@@ -110,6 +114,8 @@ def _checked_roles(
     for role in ("z", "intensity"):
         if role not in roles:
             note(f"no {role} column, so {role} is 0" + f"; --columns {role}=NAME names one" * bool(spare))
+    for label in sorted({plain_name(table.header[index]) for index in spare} & LABELS):
+        note(f"the {label} column is not read: --subject and --activity label a whole file")
     return roles
 
 
@@ -126,7 +132,7 @@ def _confirmed_rate_hz(
         if len(np.unique(rows[:, -1])) < MIN_CLOCK_TICKS:
             return radar.frame_rate_hz
         measured_hz = _frames(dict(zip(clocks, rows.T, strict=True)), None, lambda _: None)[2]
-    except InputError:  # dates, or an unknown unit
+    except InputError:  # not a clock that can be read
         return radar.frame_rate_hz
     if abs(measured_hz / radar.frame_rate_hz - 1) <= CLOCK_TOLERANCE:
         return radar.frame_rate_hz
@@ -155,15 +161,15 @@ def _frames(
     elif backward:
         note(f"the {key} column starts again {backward} times; the runs are joined end to end")
     counter = counter[order]
+    if key == "time" and steps.any() and (shortest_s := np.diff(np.unique(counter)).min()) >= 1:
+        raise InputError(
+            f"its times are at least {shortest_s:g} s apart, too coarse for frames. "
+            "Add a frame column, or put the unit in the name, as in time_ms"
+        )
     if not rate_hz:
         rate_hz = _rate_hz(counter, columns.get("time", np.zeros(len(order)))[order], key)
     if key == "time":  # round each step, so that a drifting clock never merges two frames
-        steps_s = np.abs(np.diff(counter, prepend=counter[0]))
-        if steps_s.any() and (shortest_s := steps_s[steps_s > 0].min()) > max(1, 2 / rate_hz):
-            raise InputError(
-                f"its times are at least {shortest_s:g} s apart. Put the unit in the name, as in time_ms"
-            )
-        counter = np.cumsum(np.round(steps_s * rate_hz))
+        counter = np.cumsum(np.abs(np.round(np.diff(counter, prepend=counter[0]) * rate_hz)))
     return order, frame_indices(counter), rate_hz
 
 

@@ -123,3 +123,15 @@ def test_beside_a_radar_the_time_need_not_be_a_number(table, iwr1443):
 def test_milliseconds_are_not_taken_for_seconds(table):
     with pytest.raises(InputError, match="time_ms"):
         table("time,x,y,v\n0,0,2,1\n100,0,2,1\n200,0,2,1")
+
+
+def test_dates_are_times_unless_they_are_whole_seconds(table):
+    rows = "".join(f"\n2024-05-01 {time},0,2,1" for time in ("11:59:59.9", "12:00:00", "12:00:00.100"))
+    recording, _ = table("timestamp,x,y,v" + rows, frame_rate_hz=None)
+    assert (recording.frame_rate_hz, recording.frames) == (10, 3)
+    with pytest.raises(InputError, match="Add a frame column"):
+        table("timestamp,x,y,v" + rows.replace(".9", "").replace(".100", ""), frame_rate_hz=None)
+
+
+def test_labels_in_the_table_are_not_passed_over_in_silence(table):
+    assert "activity column is not read" in table("frame,x,y,v,Activity\n1,0,2,1,walk")[1]
