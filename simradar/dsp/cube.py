@@ -13,10 +13,11 @@ from simradar.radar import Radar
 def windowed(
     radar: Radar, adc: ArrayLike, slow: NDArray[np.float32], fast: NDArray[np.float32], length: int
 ) -> NDArray[Any]:
-    """(loop, channel, length): the frame times a window along loops and one along samples, padded with zeros.
+    """(channel, loop, length): the frame times a window along loops and one along samples, padded with zeros.
 
     Takes (loop, tx, rx, sample), real or complex, or a recording's layout with a last axis of
     I and Q or of one real value. Gives float32 for real samples, else complex64.
+    Channels come first so that each one's Doppler FFT stays in the cache.
     """
     cube = np.asarray(adc)
     if cube.shape == radar.cube_shape and np.iscomplexobj(cube):
@@ -38,10 +39,10 @@ def windowed(
 
 @njit(cache=True, fastmath=True, nogil=True)
 def _windowed(rows: NDArray[Any], slow: NDArray[np.float32], fast: NDArray[np.float32], length: int) -> Any:
-    padded = np.empty((rows.shape[0], rows.shape[1], length), np.float32)
+    padded = np.empty((rows.shape[1], rows.shape[0], length), np.float32)
     for loop in range(rows.shape[0]):
         for channel in range(rows.shape[1]):
-            row, out = rows[loop, channel], padded[loop, channel]
+            row, out = rows[loop, channel], padded[channel, loop]
             for index in range(len(fast)):
                 out[index] = np.float32(row[index]) * fast[index] * slow[loop]
             out[len(fast) :] = 0

@@ -29,7 +29,7 @@ def gated_chirps(
         np.exp(-2j * np.pi * np.outer(np.arange(samples), bins) / samples).sum(axis=1).astype(np.complex64)
     )
     flat = np.ones(radar.frame.loops, np.float32), np.ones(samples, np.float32)
-    return np.array([windowed(radar, cube, *flat, samples)[:, 0] @ weights for cube in adc])
+    return np.array([windowed(radar, cube, *flat, samples)[0] @ weights for cube in adc])
 
 
 def joined_stft(

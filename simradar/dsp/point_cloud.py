@@ -32,21 +32,20 @@ class Chip:
         self._scanner = BeamScanner(radar, radar.detection.angle_bins)
 
     def spectrum(self, adc: ArrayLike) -> NDArray[np.complex64]:
-        """(Doppler in FFT order, channel, range), in the units of the chip's peakVal."""
+        """(channel, Doppler in FFT order, range), in the units of the chip's peakVal."""
         radar = self._radar
         cube = windowed(radar, adc, self._flat, self._range_window, radar.range_bins)
         profiles = (scipy.fft.fft if np.iscomplexobj(cube) else scipy.fft.rfft)(cube, overwrite_x=True)
-        rows = profiles.reshape(len(profiles), -1).view(np.float32)
-        _window_loops(rows, self._doppler_window, radar.detection.clutter_removal)
-        return scipy.fft.fft(profiles, axis=0, overwrite_x=True)
+        _window_loops(profiles.view(np.float32), self._doppler_window, radar.detection.clutter_removal)
+        return scipy.fft.fft(profiles, axis=1, overwrite_x=True)
 
     def points(self, adc: ArrayLike) -> NDArray[np.float32]:
         radar, settings = self._radar, self._radar.detection
         spectrum = self.spectrum(adc)
         # The chip sums logarithms, not powers; that is the logarithm of a product.
         level = np.log10(_power_products(spectrum.view(np.float32))).sum(axis=0)
-        doppler, cell = detect(level * (10 / spectrum.shape[1]) + LEVEL_OFFSET_DB, settings).T
-        snapshots = spectrum[doppler, :, cell] * self._weights[doppler]
+        doppler, cell = detect(level * (10 / len(spectrum)) + LEVEL_OFFSET_DB, settings).T
+        snapshots = np.multiply(spectrum[:, doppler, cell].T, self._weights[doppler], order="C")
         peaks = self._scanner.scan(snapshots, settings.second_peak_ratio)
         detection, sideways, upward, amplitude = (values[: settings.max_points] for values in peaks)
         range_m = np.maximum(0, cell[detection] * radar.range_bin_m - settings.range_bias_m)
@@ -60,26 +59,29 @@ class Chip:
 
 
 @njit(cache=True, fastmath=True, nogil=True)
-def _window_loops(rows: NDArray[np.float32], window: NDArray[np.float32], remove_clutter: bool) -> None:
-    mean = np.zeros(rows.shape[1], np.float32)
-    if remove_clutter:
+def _window_loops(profiles: NDArray[np.float32], window: NDArray[np.float32], remove_clutter: bool) -> None:
+    mean = np.zeros(profiles.shape[2], np.float32)
+    for channel in range(len(profiles)):
+        rows = profiles[channel]
+        if remove_clutter:
+            mean[:] = 0
+            for loop in range(len(rows)):
+                for index in range(len(mean)):
+                    mean[index] += rows[loop, index] * np.float32(1 / len(rows))
         for loop in range(len(rows)):
+            row, weight = rows[loop], window[loop]
             for index in range(len(mean)):
-                mean[index] += rows[loop, index] * np.float32(1 / len(rows))
-    for loop in range(len(rows)):
-        row, weight = rows[loop], window[loop]
-        for index in range(len(mean)):
-            row[index] = (row[index] - mean[index]) * weight
+                row[index] = (row[index] - mean[index]) * weight
 
 
 @njit(cache=True, fastmath=True, nogil=True)
 def _power_products(spectrum: NDArray[np.float32]) -> NDArray[np.float64]:
     """(group of channels, Doppler, range). The chip's integers hold nothing below one count."""
-    dopplers, channels, values = spectrum.shape
+    channels, dopplers, values = spectrum.shape
     products = np.ones(((channels - 1) // CHANNELS_PER_PRODUCT + 1, dopplers, values // 2))
     for doppler in range(dopplers):
         for channel in range(channels):
-            row, out = spectrum[doppler, channel], products[channel // CHANNELS_PER_PRODUCT, doppler]
+            row, out = spectrum[channel, doppler], products[channel // CHANNELS_PER_PRODUCT, doppler]
             for cell in range(len(out)):
                 out[cell] *= max(np.float32(1), row[2 * cell] ** 2 + row[2 * cell + 1] ** 2)
     return products

@@ -36,16 +36,16 @@ def _power(radar: Radar, adc: ArrayLike) -> NDArray[np.float32]:
     """(Doppler in FFT order, range), summed over channels."""
     cube = windowed(radar, adc, *_windows(radar.frame.loops, radar.chirp.samples), PADDING * radar.range_bins)
     transform = scipy.fft.fft if np.iscomplexobj(cube) else scipy.fft.rfft
-    spectrum = scipy.fft.fft(transform(cube, overwrite_x=True)[..., _kept_bins(radar)], axis=0)
+    spectrum = scipy.fft.fft(transform(cube, overwrite_x=True)[..., _kept_bins(radar)], axis=1)
     return _summed_power(spectrum.view(np.float32))
 
 
 @njit(cache=True, fastmath=True, nogil=True)
 def _summed_power(spectrum: NDArray[np.float32]) -> NDArray[np.float32]:
-    power = np.full((len(spectrum), spectrum.shape[2] // 2), 1e-12, np.float32)
-    for doppler in range(len(spectrum)):
-        for channel in range(spectrum.shape[1]):
-            row, out = spectrum[doppler, channel], power[doppler]
+    power = np.full((spectrum.shape[1], spectrum.shape[2] // 2), 1e-12, np.float32)
+    for channel in range(len(spectrum)):
+        for doppler in range(len(power)):
+            row, out = spectrum[channel, doppler], power[doppler]
             for cell in range(len(out)):
                 out[cell] += row[2 * cell] * row[2 * cell] + row[2 * cell + 1] * row[2 * cell + 1]
     return power

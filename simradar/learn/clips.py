@@ -210,5 +210,5 @@ def _settled(clip: Clip) -> int:
     """The first frame from which the person shows nearly as often as they ever do in this clip."""
     span = min(clip.stop - clip.start, round(STEADY_S * clip.signal.frame_rate_hz))
     seen = np.cumsum(np.diff(clip.signal.offsets[clip.start : clip.stop + 1], prepend=-1) > 0)
-    shown = seen[span:] - seen[:-span]
+    shown: np.ndarray = seen[span:] - seen[:-span]
     return clip.start + int(np.argmax(shown >= STEADY_SHARE * shown.max()))
