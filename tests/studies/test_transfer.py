@@ -21,7 +21,8 @@ def test_every_arm_is_scored_on_the_same_windows_and_no_real_label_reaches_the_s
             for name in ("walk", "squat")
         ]
 
-    synthetic, real = people(0, 1), [replace(recording, source="real") for recording in people(2, 3)]
+    synthetic = people(0, 1)
+    real = [replace(r, source="real", person_activity=None, person_subject=()) for r in people(2, 3)]
     for index, recording in enumerate(real[2:]):
         save_recording(tmp_path / f"test/{index}.h5", recording)
     experiment = replace(transfer.EXPERIMENTS["radhar"], simulate=lambda *_: synthetic, sweep_s=(2, 4))
