@@ -21,7 +21,7 @@ lint: $(VENV)/installed
 
 bench: $(VENV)/installed
 	$(BIN)/pip install -q -e ".[peers]"
-	$(BIN)/pytest -q tests/benchmarks --benchmark-quiet
+	$(BIN)/pytest -q tests/benchmarks
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
