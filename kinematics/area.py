@@ -67,6 +67,11 @@ class Area:
         closing = np.maximum(-directions @ self.walls[:, :2].T, 1e-12)
         return (self.walls @ [*point_m, 1] / closing).min(axis=-1)
 
+    def confined_m(self, points_m: np.ndarray) -> np.ndarray:
+        """Points (n, 2), with those outside drawn towards the centre until they reach the edge."""
+        spokes_m = points_m - self.centre_m
+        return self.centre_m + spokes_m * np.minimum(self.reach_m(self.centre_m, spokes_m), 1)[:, None]
+
     def inset(self, margin_m: float) -> "Area":
         """A smaller area, `margin_m` from every wall, or as near to that as leaves some room."""
         from scipy.spatial import HalfspaceIntersection

@@ -12,6 +12,7 @@ from kinematics.area import Area
 from kinematics.curves import RATE_HZ, ease, wander
 from kinematics.errors import KinematicsError
 from kinematics.motion import MARGIN_S, Motion, knot_times_s
+from kinematics.pacing import pace_lane
 from kinematics.pose import Pose, solve_joints
 from kinematics.routes import ROUTES, Route
 from kinematics.steering import PERSONAL_SPACE_M, Intent, Path, steer
@@ -82,7 +83,8 @@ def perform_together(
         _intend(script, planned, time_s, route, facing_spread_rad, pace)
         for script, planned in zip(scripts, _plan_routes(scripts, floor, route, seconds, rng), strict=True)
     ]
-    paths = steer(intents, floor, time_s)
+    paces = route == "straight" and len(scripts) == 1 and only_gaits
+    paths = [pace_lane(intents[0], floor, time_s, rng)] if paces else steer(intents, floor, time_s)
     if len(scripts) == len(activities) == 1 and not only_gaits:  # alone, someone may stray from their spot
         around = floor.seen_from(intents[0].route.start_m, intents[0].heading_rad)
         scripts = [replace(scripts[0], style=replace(scripts[0].style, floor=around))]

@@ -73,6 +73,17 @@ def test_a_straight_route_goes_from_end_to_end(subject, rng):
     assert np.count_nonzero(np.diff(ends)) >= 4
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_someone_alone_on_a_lane_turns_about_without_a_pause(seed):
+    motion = perform(draw_subject(seed, 0), "walk", 30, np.random.default_rng(seed), AREAS[1], "straight")
+    time_s = np.arange(0, 30, 0.05)
+    joints_m = motion.joints_m(time_s)
+    along_mps = np.gradient(joints_m[:, 0, 1], 0.05)
+    assert np.mean(np.abs(along_mps) < 0.1) < 0.07
+    facing = segment_poses(joints_m)[1][:, 0, 1, 0]
+    assert (facing * np.sign(along_mps))[np.abs(along_mps) > 0.8].min() > 0.8
+
+
 def test_a_loop_keeps_circling(subject, rng, room):
     track_m, speed_mps = pelvis_track(perform(subject, "walk", 30, rng, room, "loop"))
     angle = np.unwrap(np.angle((track_m - room.centre_m) @ [1, 1j]))
