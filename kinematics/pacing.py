@@ -11,7 +11,7 @@ from kinematics.steering import Intent, Path
 
 _ABOUT_TURN_S = 1.7
 _TURN_RADIUS_M = 0.12
-_SHORT_OF_END_M = 0.3  # the most by which a turn comes early
+_SHORT_OF_END_M = 0.25  # the most by which a turn comes early
 _AT_END_M = 0.002
 
 
@@ -56,7 +56,7 @@ def _shuttle(
         behind_m = here_m - (early_m[(turn - 1) % len(early_m)] if turn else 0.0)
         ahead_m = length_m - early_m[turn % len(early_m)] - here_m
         if wish > 1e-3:
-            braking_m = wish**2 / (2 * agility * (0.35 + 0.3 * wish + 0.2 * wish**2))
+            braking_m = wish**2 / (2 * agility * (0.4 + 0.35 * wish + 0.2 * wish**2))
             share = -math.expm1(-(behind_m + _AT_END_M) / braking_m) * -math.expm1(-ahead_m / braking_m)
             here_m += wish * math.sqrt(max(share, 0.0)) / RATE_HZ
         gone_m[t], turns[t] = length_m - here_m if turn % 2 else here_m, turn

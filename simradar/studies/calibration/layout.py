@@ -18,6 +18,7 @@ from simradar.synth.floor_plan import reach_m
 TRAVEL_MPS = 0.28
 SKIN_M = 0.12  # echoes come from the near side of the body
 WALKING_MARGIN_M, SPOT_MARGIN_M = 0.1, 0.35  # exercises keep this far inside their outline
+LANE_MARGIN_M = 0.22  # people turn short of a lane's ends
 STRAY_SHARE = 0.03
 LANE_M = 0.9
 LEAKAGE_M = 0.4
@@ -44,7 +45,7 @@ def placement_of(tracks: Sequence[Track], radar: Radar) -> dict[str, Any]:
         centres_m = np.concatenate([track.centre_m[track.point_counts > 0] for track in walkers])
         placement["area_m"] = _outline(centres_m, radar, WALKING_MARGIN_M)
         if 4 * np.sqrt(np.linalg.eigvalsh(np.cov(centres_m[:, :2].T))[0]) < LANE_M:
-            placement["route"] = "straight"
+            placement |= {"route": "straight", "area_m": _outline(centres_m, radar, LANE_MARGIN_M)}
     return placement
 
 
