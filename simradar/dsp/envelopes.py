@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 TAIL_SHARE = 0.03  # of a frame's energy lies beyond each envelope
 NOISE_SHARE = 0.15  # of a frame's peak is discounted as noise first
 RATES_HZ = (0.5, 4.0)  # of limbs, from a squat to a run
-TREND_S = 0.7
+COURSE_S = 0.27  # the deviation of the bell that parts the course of a walk from its steps
+ALONG_BEAM = 0.75  # of the highest steady speed
 
 
 @njit(cache=True)
@@ -22,7 +23,8 @@ def envelopes(strength: NDArray[np.float32], velocity_mps: NDArray[np.float64]) 
         row = strength[frame]
         if row.max() > 0:
             energy = np.cumsum(np.maximum(row - NOISE_SHARE * row.max(), 0))
-            result[frame, 0] = velocity_mps[row.argmax()]
+            weight = (row / row.max()) ** 4  # the peak alone would leap between the limbs
+            result[frame, 0] = (weight * velocity_mps).sum() / weight.sum()
             result[frame, 1] = velocity_mps[np.searchsorted(energy, TAIL_SHARE * energy[-1])]
             result[frame, 2] = velocity_mps[np.searchsorted(energy, (1 - TAIL_SHARE) * energy[-1])]
     return result
@@ -32,27 +34,43 @@ def envelopes(strength: NDArray[np.float32], velocity_mps: NDArray[np.float64]) 
 def statistical_features(envelope_mps: NDArray[np.float32], frame_rate_hz: float) -> NDArray[np.float32]:
     """Torso speed, Doppler bandwidth and torso bandwidth in m/s, and the limbs' period in s.
 
-    The period is the time per extremum of the envelopes: one step of a walk. Counting extrema one by one
-    would count noise and miss the steps taken across the beam, so it comes from their strongest rhythm.
+    They come from the frames in which the person moves most nearly along the beam. Means over all frames
+    would measure the route rather than the walker.
     """
-    kept = envelope_mps[~np.isnan(envelope_mps[:, 0])]
-    if len(kept) < 3:
+    seen = ~np.isnan(envelope_mps[:, 0])
+    if seen.sum() < 3:
         return np.zeros(4, np.float32)
-    torso, lower, upper = kept[:, 0], kept[:, 1], kept[:, 2]
-    width = np.nan_to_num(envelope_mps[:, 2] - envelope_mps[:, 1], nan=upper.mean() - lower.mean())
+    torso, lower, upper = np.nan_to_num(envelope_mps).T
+    course = _trend(torso, seen, frame_rate_hz)
+    speed = np.abs(course) * seen
+    along = seen & (speed >= ALONG_BEAM * np.sort(speed)[len(speed) * 19 // 20])
+    leading = np.where(course > 0, upper, -lower)
     features = np.empty(4, np.float32)
-    features[0], features[1], features[2] = np.abs(torso).mean(), upper.max() - lower.min(), width.mean()
-    features[3] = _period_s(width, frame_rate_hz)
+    features[0], features[1] = speed[along].mean(), (upper - lower)[along].mean()
+    features[2] = np.sqrt(8) * (torso - course)[along].std()  # from crest to trough, if it were a sine
+    swing = (leading - _trend(leading, seen, frame_rate_hz)) * (speed + 0.05 * seen)
+    features[3] = _period_s(swing, frame_rate_hz)
     return features
 
 
 @njit(cache=True, fastmath=True)
-def _period_s(series: NDArray[np.float32], frame_rate_hz: float) -> float:
-    """Of the highest peak in the periodogram, after the slow changes of a turn are taken out."""
-    reach, swing = max(1, round(TREND_S * frame_rate_hz / 2)), np.empty(len(series))
+def _trend(series: NDArray[np.float32], seen: NDArray[np.bool_], frame_rate_hz: float) -> NDArray[np.float64]:
+    reach = int(3 * COURSE_S * frame_rate_hz)
+    bell = np.exp(-0.5 * (np.arange(-reach, reach + 1) / (COURSE_S * frame_rate_hz)) ** 2)
+    trend = np.empty(len(series))
     for frame in range(len(series)):
-        swing[frame] = series[frame] - series[max(0, frame - reach) : frame + reach + 1].mean()
-    step_hz = frame_rate_hz / (8 * len(series))
+        total, weight = 0.0, 1e-9
+        for near in range(max(0, frame - reach), min(len(series), frame + reach + 1)):
+            share = bell[near - frame + reach] * seen[near]
+            total, weight = total + share * series[near], weight + share
+        trend[frame] = total / weight
+    return trend
+
+
+@njit(cache=True, fastmath=True)
+def _period_s(swing: NDArray[np.float64], frame_rate_hz: float) -> float:
+    """Of the highest peak in the periodogram: one step of a walk. Counting extrema would count noise too."""
+    step_hz = frame_rate_hz / (8 * len(swing))
     rates_hz = np.arange(
         RATES_HZ[0], max(min(RATES_HZ[1], frame_rate_hz / 2), RATES_HZ[0] + step_hz), step_hz
     )

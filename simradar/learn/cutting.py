@@ -15,9 +15,9 @@ from simradar.learn.signals import Signal
 from simradar.settings import Frozen
 
 Batch = tuple[NDArray[np.float32], NDArray[np.float32]]
-UNCHANGED = np.array([1, 1, 1, 1, 0, 0, 0, 1, 1, 0, 0, 0], np.float64)
+UNCHANGED = np.array([1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0], np.float64)
 NOISE_TABLE = np.random.default_rng(0).standard_normal(1 << 16, np.float32)
-MIRROR, TEMPO, SIZE, SPEED, LIFT_M, DROPOUT, JITTER_M, CONTRAST, DIRECTION, BLANK, NOISE, SEED = range(12)
+MIRROR, TEMPO, SIZE, SPEED, LIFT_M, DROPOUT, JITTER_M, CONTRAST, BLANK, NOISE, SEED = range(11)
 
 
 class Augmentation(Frozen):
@@ -31,7 +31,6 @@ class Augmentation(Frozen):
     dropout: float = Field(0.4, ge=0, lt=1)  # the share of points lost, or of a spectrogram's faint end
     jitter_m: float = Field(0.05, ge=0, le=1)
     # The rest are for spectrograms.
-    turn_around: bool = False  # swap approaching and receding
     blank: float = Field(0.0, ge=0, lt=1)  # the share of frames blanked, in one stretch
     noise: float = Field(0.0, ge=0, le=1)  # as a share of the peak
 
@@ -39,15 +38,15 @@ class Augmentation(Frozen):
     def suiting(cls, task: Task, classes: Sequence[str]) -> Self:
         """Never vary what tells the classes apart: a person's size, tempo and side, or a gesture's."""
         if task == "identity":
-            slight = {"tempo": 0.03, "contrast": 0.15, "lift_m": 0.02, "dropout": 0.25, "jitter_m": 0.02}
-            return cls(mirror=False, size=0, turn_around=True, blank=0.3, noise=0.1, **slight)
+            slight = {"tempo": 0.02, "contrast": 0.15, "lift_m": 0.02, "dropout": 0.25, "jitter_m": 0.02}
+            return cls(mirror=False, size=0, blank=0.1, noise=0.03, **slight)
         names = " ".join(classes).lower()
         sided = any(word in names for word in ("left", "right", "clockwise"))
         return cls(mirror=not sided, tempo=0.03 if "slow" in names or "fast" in names else 0.2)
 
     def draw(self, rng: np.random.Generator, windows: int) -> NDArray[np.float64]:
-        """(window, 12), indexed by the constants above."""
-        either, some = rng.uniform(-1, 1, (6, windows)), rng.random((4, windows))
+        """(window, 11), indexed by the constants above."""
+        either, some = rng.uniform(-1, 1, (5, windows)), rng.random((4, windows))
         tempo, size = np.exp(self.tempo * either[0]), np.exp(self.size * either[1])
         return np.column_stack(
             [
@@ -59,7 +58,6 @@ class Augmentation(Frozen):
                 self.dropout * some[0] ** 2,
                 self.jitter_m * some[1],
                 np.exp(self.contrast * either[4]),
-                np.where(self.turn_around & (either[5] < 0), -1, 1),
                 self.blank * some[2],
                 self.noise * some[3] ** 2,
                 rng.integers(1 << 31, size=windows),
@@ -197,7 +195,7 @@ def _cut_spectrogram(
 ) -> None:
     """Scaled so that the window's peak is about 3, whatever the unit of the recording."""
     bins = len(axis)
-    place = np.interp(axis * change[DIRECTION] / change[SPEED], axis, np.arange(bins) * 1.0)
+    place = np.interp(axis / change[SPEED], axis, np.arange(bins) * 1.0)
     below = np.minimum(place.astype(np.uint32), np.uint32(bins - 2))
     above = (place - below).astype(np.float32)
     blend, peaks = np.empty(bins, np.float32), np.zeros(len(window), np.float32)

@@ -5,36 +5,51 @@ import torch
 from numpy.typing import NDArray
 
 from simradar.learn.cutting import Augmentation
-from simradar.learn.networks.gait import GaitNetwork
+from simradar.learn.networks.gait import GaitNetwork, route_of
 from simradar.learn.windows import Windows
 
 DRAWS_PER_WINDOW, DRAWS = 30, (512, 20_000)
 BATCH = 128
-SHRINKAGE = 0.3  # the embedding is wider than half a minute has independent windows
+# People's pace drifts by more than half a minute of them shows.
+DRIFTING = Augmentation(mirror=False, tempo=0.05, size=0, contrast=0, lift_m=0, dropout=0.1, jitter_m=0)
+ROUTE_RIDGE = 1e-4
+SHRINKAGE = 0.6  # the embedding is wider than half a minute has independent windows
 TEMPERATURE = 8.0  # for the same reason, the fitted spread is too narrow for its probabilities
 
 
-def solve_head(
-    network: GaitNetwork, windows: Windows, classes: NDArray[np.int64], augmentation: Augmentation, seed: int
-) -> None:
+@torch.no_grad()
+def solve_head(network: GaitNetwork, windows: Windows, classes: NDArray[np.int64], seed: int) -> None:
     """From few windows of each person, this does better than the layer that gradient descent found."""
-    rng = np.random.default_rng(seed)
+    embeddings, routes, labels = _drawn(network, windows, classes, np.random.default_rng(seed))
+    members = torch.nn.functional.one_hot(labels, len(windows.classes)).float()
+    averaging = (members / members.sum(0).clamp(min=1)).T
+
+    # Range and direction change an embedding more than the person does, and in the same way for everyone.
+    moved = routes - (averaging @ routes)[labels]
+    ridge = ROUTE_RIDGE * len(moved) * torch.eye(moved.shape[1], device=moved.device)
+    drift = torch.linalg.solve(moved.T @ moved + ridge, moved.T @ embeddings)
+    embeddings = embeddings - routes @ drift
+
+    means = averaging @ embeddings
+    spread = torch.cov((embeddings - means[labels]).T)
+    variances = spread.diagonal() + 0.02 * spread.diagonal().mean() + 1e-6
+    centre = means.mean(0)
+    shrunk = spread.lerp(variances.diag(), SHRINKAGE)
+    weight = torch.linalg.solve(shrunk, (means - centre).T).T / TEMPERATURE
+    network.classify_by(weight, -(weight * (means + centre) / 2).sum(1), drift)
+
+
+def _drawn(
+    network: GaitNetwork, windows: Windows, classes: NDArray[np.int64], rng: np.random.Generator
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """The embeddings, routes and classes of many overlapping windows."""
     draws = int(np.clip(DRAWS_PER_WINDOW * len(windows), *DRAWS))
     chosen = rng.choice(len(windows), draws, p=windows.chances(real_share=0.5))
-    device = network.head.weight.device
+    device, embeddings, routes = network.head.weight.device, [], []
     network.eval()
-    with torch.no_grad():
-        batches = (windows.varied(chosen[i : i + BATCH], augmentation, rng) for i in range(0, draws, BATCH))
-        embeddings = torch.cat(
-            [network.embed(*(torch.from_numpy(a).to(device) for a in batch)) for batch in batches]
-        )
-        labels = torch.from_numpy(classes[chosen]).to(device)
-        members = torch.nn.functional.one_hot(labels, len(windows.classes)).float()
-        means = members.T @ embeddings / members.sum(0).clamp(min=1).unsqueeze(1)
-        spread = torch.cov((embeddings - means[labels]).T)
-        floor = SHRINKAGE * spread.diagonal().mean() + 1e-6
-        spread = (1 - SHRINKAGE) * spread + floor * torch.eye(len(spread), device=device)
-        centre = means.mean(0)
-        weight = torch.linalg.solve(spread, (means - centre).T).T / TEMPERATURE
-        bias = -(weight * (means + centre) / 2).sum(1)
-        network.classify_by(weight, bias)
+    for first in range(0, draws, BATCH):
+        batch = windows.varied(chosen[first : first + BATCH], DRIFTING, rng)
+        points, body = (torch.from_numpy(array).to(device) for array in batch)
+        embeddings.append(network.embed(points, body))
+        routes.append(route_of(body))
+    return torch.cat(embeddings), torch.cat(routes), torch.from_numpy(classes[chosen]).to(device)

@@ -31,6 +31,7 @@ class Preprocessing(Frozen):
     frames: int = Field(ge=4, le=4096)  # of one window
     feature_frames: int = Field(ge=4, le=4096)  # over which MCL's statistical features are taken
     velocity_mps: tuple[float, ...] = Field((), max_length=4096)  # the spectrogram's bins
+    one_way: bool = False  # a spectrogram's approaches are mirrored, so that everyone seems to recede
     mount_height_m: float = 1.0  # assumed for a recording that does not give its own
     keep: Literal["person", "background"] = "person"  # "background" is a control: all but the person
 
@@ -61,7 +62,8 @@ class Preprocessing(Frozen):
             window_s = min(typical_s, 3.0 if spectrograms else 2.0 if task == "activity" else 4.0)
         feature_s = max(window_s, min(MCL_FEATURE_S, typical_s)) if task == "identity" else window_s
         axis = _shared_axis(usable) if spectrograms else POINT_AXIS_MPS if sees == "spectrogram" else ()
-        heights_m = [e.mount.height_m for e in excerpts if e.mount and reads in e.products]
+        # Simulation fitted to recordings that state no mount has found their height.
+        mounts = [e.mount for e in usable if e.mount] or [e.mount for e in excerpts if reads in e.products]
         settings = {
             "reads": reads,
             "sees": sees,
@@ -69,7 +71,8 @@ class Preprocessing(Frozen):
             "frames": round(window_s * rate_hz),
             "feature_frames": round((feature_s if sees == "spectrogram" else window_s) * rate_hz),
             "velocity_mps": tuple(axis),
-            "mount_height_m": median(heights_m or [1.0]),
+            "one_way": task == "identity" and sees == "spectrogram",
+            "mount_height_m": median([mount.height_m for mount in mounts if mount] or [1.0]),
         }
         return cls.checked(settings, f"a window of {window_s:g} s at {rate_hz:g} frames a second")
 

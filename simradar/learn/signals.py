@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter1d
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
-from simradar.dsp.envelopes import envelopes
+from simradar.dsp.envelopes import COURSE_S, envelopes
 from simradar.dsp.point_spectrogram import point_spectrogram
 from simradar.dsp.tracks import Track
 from simradar.learn.preprocessing import MAX_POINTS, Preprocessing
@@ -53,7 +53,8 @@ def point_signal(preprocessing: Preprocessing, track: Track, mount: Mount | None
     if preprocessing.sees == "spectrogram":
         axis = np.array(preprocessing.velocity_mps)
         strength = point_spectrogram(points, counts, axis)
-        return Signal(frame_rate_hz, strength, _offsets(counts), envelopes(strength, axis))
+        pictured = _one_way(strength, axis, frame_rate_hz) if preprocessing.one_way else strength
+        return Signal(frame_rate_hz, pictured, _offsets(counts), envelopes(strength, axis))
 
     mount = mount or Mount(height_m=preprocessing.mount_height_m)
     rotation = np.array(mount.rotation)
@@ -98,7 +99,16 @@ def spectrogram_signal(
     envelope_mps = envelopes(
         (strength - MOTION_SPREADS * noise).clip(min=0).astype(np.float32) * moving[:, None], axis
     )
+    if preprocessing.one_way:
+        strength = _one_way(strength, axis, preprocessing.frame_rate_hz)
     return Signal(preprocessing.frame_rate_hz, strength, _offsets(moving), envelope_mps)
+
+
+def _one_way(strength: NDArray[np.float32], axis: np.ndarray, frame_rate_hz: float) -> NDArray[np.float32]:
+    """With the approaches mirrored. Who someone is does not depend on which way they go."""
+    approaching = gaussian_filter1d(strength**2 @ axis, COURSE_S * frame_rate_hz) < 0
+    opposite = np.abs(axis + axis[:, None]).argmin(axis=1)
+    return np.where(approaching[:, None], strength[:, opposite], strength)
 
 
 def _averaged(values: np.ndarray, at: np.ndarray, centres: np.ndarray, width: float) -> np.ndarray:

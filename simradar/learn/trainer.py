@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.functional import cross_entropy
 from torch.nn.parallel import DistributedDataParallel
 
 from simradar.errors import InputError
@@ -15,6 +16,7 @@ from simradar.learn.cutting import Augmentation
 from simradar.learn.discriminant import solve_head
 from simradar.learn.machine import Machine
 from simradar.learn.model import Card, Model
+from simradar.learn.networks import Network
 from simradar.learn.networks.gait import RANK, GaitNetwork
 from simradar.learn.schedule import Training
 from simradar.learn.tensor_file import read_tensors, write_tensors
@@ -22,6 +24,17 @@ from simradar.learn.windows import Windows
 
 CHECKPOINT_EVERY_S = 10.0
 CLEARLY_BETTER = 3.0  # standard errors by which an earlier epoch must beat a later one to be kept
+
+
+class _Verdicts(torch.nn.Module):
+    """`DistributedDataParallel` shares only the gradients that pass through a module's `forward`."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, signal: torch.Tensor, summary: torch.Tensor) -> list[torch.Tensor]:
+        return self.network.verdicts(signal, summary)
 
 
 @dataclass
@@ -68,7 +81,8 @@ class Trainer:
         if checkpoint and checkpoint.exists():
             self._restore(checkpoint)
         network, saved_at = self.model.network, -np.inf
-        shared = DistributedDataParallel(network) if self.machine.processes > 1 else network
+        judge = _Verdicts(network)
+        shared = DistributedDataParallel(judge) if self.machine.processes > 1 else judge
         while len(self.history) < self.epochs:
             self.history.append(self._epoch(shared, len(self.history), progress))
             if self.machine.leads:
@@ -79,7 +93,7 @@ class Trainer:
         if self.best:
             network.load_state_dict(self.best)
         if isinstance(network, GaitNetwork) and len(self.card.classes) <= RANK:
-            solve_head(network, self.windows, self.labels, self.augmentation, self.training.seed)
+            solve_head(network, self.windows, self.labels, self.training.seed)
         network.cpu().eval()
         return self.model
 
@@ -98,12 +112,12 @@ class Trainer:
             done, steps = epoch * self.steps + step, self.epochs * self.steps
             self.optimiser.param_groups[0]["lr"] = training.rate_at(done, steps, network.learning_rate)
             with machine.mixed_precision(network.heavy):
-                logits = shared(*inputs).float()
-            loss = torch.nn.functional.cross_entropy(logits, labels, label_smoothing=training.label_smoothing)
+                verdicts = [logits.float() for logits in shared(*inputs)]
+            losses = [cross_entropy(v, labels, label_smoothing=training.label_smoothing) for v in verdicts]
             self.optimiser.zero_grad()
-            loss.backward()
+            torch.stack(losses).sum().backward()
             self.optimiser.step()
-            totals += torch.stack([loss.detach(), (logits.argmax(1) == labels).float().mean()])
+            totals += torch.stack([losses[0].detach(), (verdicts[0].argmax(1) == labels).float().mean()])
             if progress and machine.leads:
                 progress(done + 1, steps)
         mean_loss, accuracy = (totals / self.steps).tolist()

@@ -65,7 +65,7 @@ class MixedStudy:
         """`test` is first opened when every arm has been trained."""
         real, synthetic = labelled(real, task), labelled(synthetic, task)
         model = model or default_network(real, task)
-        preprocessing = Preprocessing.matching(real, network_named(model).sees, task, window_s)
+        preprocessing = Preprocessing.matching([*real, *synthetic], network_named(model).sees, task, window_s)
         real, synthetic = preprocessing.usable(real), preprocessing.usable(synthetic)
         real_parts = split(real, task, "auto" if test is None else "none", preprocessing.window_s)
         if test is None and not real_parts.test:

@@ -18,11 +18,19 @@ def features(recording, sign=1):
 @pytest.mark.parametrize(("steps_hz", "speed_mps"), [(1.5, 0.7), (2.0, 1.0), (2.7, 1.2)])
 def test_the_four_features_recover_a_known_walk_through_noise(steps_hz, speed_mps, sign):
     walk = toy_spectrogram(steps_hz, speed_mps, seconds=11, bins=256)
-    torso, bandwidth, torso_bandwidth, period_s = features(walk, sign)
-    assert torso == approx(speed_mps, abs=0.03)
-    assert bandwidth == approx(3 * speed_mps, rel=0.1)
-    assert torso_bandwidth == approx(2.2 * speed_mps, rel=0.1)
+    torso, bandwidth, _, period_s = features(walk, sign)
+    assert torso == approx(speed_mps, rel=0.1)
+    assert bandwidth == approx(2.2 * speed_mps, rel=0.1)
     assert period_s == approx(1 / steps_hz, rel=0.07)
+
+
+def test_the_features_are_those_of_the_walk_along_the_beam():
+    time_s = np.arange(165) / 15
+    cosine = np.interp(time_s, [0, 4, 6, 8, 9, 11], [1, 1, 0, 0, -1, -1])
+    torso_mps = (1.2 + 0.15 * np.sin(2 * np.pi * 1.8 * time_s)) * cosine
+    limbs_mps = np.sort([0 * cosine, 2 * torso_mps], axis=0)
+    found = statistical_features(np.column_stack([torso_mps, *limbs_mps]).astype(np.float32), 15.0)
+    assert found == approx([1.2, 2.4, 0.3, 1 / 1.8], rel=0.08)
 
 
 def test_a_blank_spectrogram_has_zero_features():

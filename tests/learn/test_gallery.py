@@ -6,7 +6,7 @@ import torch
 
 from simradar import InputError, Model, enroll, predict, save_recording, train, unenroll
 from simradar.learn.gallery import GALLERY_FILE, Gallery
-from simradar.learn.networks.gait import GaitNetwork
+from simradar.learn.networks.gait import GaitNetwork, route_of
 from simradar.studies.tracking import overlaid
 from tests.learn.toys import toy_points
 
@@ -41,8 +41,10 @@ def test_a_solved_class_layer_gives_the_logits_asked_for():
     inputs = torch.randn(3, 8, 64, 5), torch.full((3, 8, 4), 4.0)
     embeddings = network.embed(*inputs)
     weight, bias = torch.randn(5, embeddings.shape[1]) / 30, torch.randn(5)
-    network.classify_by(weight, bias)
-    assert torch.allclose(network(*inputs), embeddings @ weight.T + bias, atol=1e-3)
+    routes = route_of(inputs[1])
+    drift = torch.randn(routes.shape[1], embeddings.shape[1])
+    network.classify_by(weight, bias, drift)
+    assert torch.allclose(network(*inputs), (embeddings - routes @ drift) @ weight.T + bias, atol=1e-3)
 
 
 def test_new_people_are_named_and_strangers_are_not(run):

@@ -78,6 +78,21 @@ def test_idrad_spectrograms_get_the_papers_window():
     )
 
 
+def test_for_identity_an_approach_looks_like_a_walk_away():
+    away = toy_spectrogram(subject="s001")
+    towards = replace(away, spectrogram=away.spectrogram[:, ::-1])
+    for task, alike in (("identity", True), ("activity", False)):
+        first, second = (Windows.load(walk, task, "spectrogram")[0][0] for walk in (away, towards))
+        assert np.allclose(first, second, atol=1e-3) == alike
+
+
+def test_recordings_that_state_no_mount_get_that_of_the_simulation_beside_them(iwr1443):
+    synthetic, real = toy_points(radar=iwr1443.mounted(1.7, None)), toy_points(take=2, source="real")
+    stating = toy_points(source="real", take=1, radar=iwr1443.mounted(1.2, None))
+    assert Preprocessing.matching(catalogue([real, synthetic])).mount_height_m == 1.7
+    assert Preprocessing.matching(catalogue([real, stating, synthetic])).mount_height_m == 1.2
+
+
 def test_only_the_part_of_a_spectrogram_with_motion_is_used():
     walk, quiet = toy_spectrogram(seconds=10), toy_spectrogram(speed_mps=0, seconds=10)
     level = np.concatenate([quiet.spectrogram[:60], walk.spectrogram[:50], quiet.spectrogram[60:100]])

@@ -38,10 +38,8 @@ def test_for_identity_real_data_only_enrols_people_into_the_synthetic_embedding(
     people = real(["walk"], 1), real(["walk"], 2)
     results = train_mixed(toy_set(4, ["walk"]), *people, out=tmp_path, task="identity", window_s=1, epochs=2)
     before, after = (Model.load(tmp_path / name).network.state_dict() for name in ("pretrained", "synthetic"))
-    assert {name.split(".")[0] for name in before if not before[name].equal(after[name])} == {
-        "narrow",
-        "head",
-    }
+    changed = {name.split(".")[0] for name in before if not before[name].equal(after[name])}
+    assert changed == {"narrow", "head", "route"}
     assert results["synthetic"]["classes"] == ["s001", "s002"] and results["synthetic"]["accuracy"] > 0.8
 
 

@@ -28,6 +28,10 @@ class Network(nn.Module):
         """(window, class): logits."""
         return self.head(self.embed(signal, summary))
 
+    def verdicts(self, signal: Tensor, summary: Tensor) -> list[Tensor]:
+        """The logits, then those of any parts that must also learn the task alone."""
+        return [self(signal, summary)]
+
     def per_class_layers(self) -> list[nn.Module]:
         """The layers with outputs for each class, which fine-tuning on other classes has to rebuild."""
         return [self.head]

@@ -10,6 +10,14 @@ TOWERS, POINT_WIDTH, TIME_WIDTH, RANK = 3, 24, 64, 96
 BODY = 5
 FRAME_WIDTH = 2 * POINT_WIDTH + BODY
 TOWER_WIDTH = 2 * (FRAME_WIDTH + 2 * TIME_WIDTH)
+RANGE_BANDS = 9  # a metre apart
+
+
+def route_of(body: Tensor) -> Tensor:
+    """(window, 2 × band): the time spent in each band of range, and that receding less that approaching."""
+    bands_m = torch.arange(1, RANGE_BANDS + 1, device=body.device)
+    near = torch.exp(-0.5 * (body[..., 1:2] - bands_m) ** 2)
+    return torch.cat([near, near * torch.tanh(2 * body[..., 3:4])], 2).mean(1)
 
 
 class Tower(nn.Module):
@@ -90,6 +98,8 @@ class GaitNetwork(Network):
         self.towers = nn.ModuleList(Tower() for _ in range(TOWERS))
         self.narrow = nn.Linear(TOWERS * TOWER_WIDTH, RANK, bias=False)
         self.head = nn.Linear(RANK, classes)
+        self.route = nn.Linear(2 * RANGE_BANDS, classes, bias=False)  # takes off what the place adds
+        nn.init.zeros_(self.route.weight)
 
     def embed(self, signal: Tensor, summary: Tensor) -> Tensor:
         if not self.training or len(signal) < 2 * TOWERS:
@@ -99,13 +109,17 @@ class GaitNetwork(Network):
         return TOWERS * torch.block_diag(*(tower(*inputs) for tower, *inputs in shares))
 
     def forward(self, signal: Tensor, summary: Tensor) -> Tensor:
-        return self.head(self.narrow(self.embed(signal, summary)) / TOWERS)
+        return self.head(self.narrow(self.embed(signal, summary)) / TOWERS) + self.route(route_of(summary))
+
+    def per_class_layers(self) -> list[nn.Module]:
+        return [self.head, self.route]
 
     @torch.no_grad()
-    def classify_by(self, weight: Tensor, bias: Tensor) -> None:
-        """Make the logits `embedding @ weight.T + bias`: exactly, for up to `RANK` classes."""
+    def classify_by(self, weight: Tensor, bias: Tensor, drift: Tensor) -> None:
+        """Make the logits `(embedding - route @ drift) @ weight.T + bias`, for up to `RANK` classes."""
         left, sizes, right = torch.linalg.svd(weight, full_matrices=False)
         rank, root = min(RANK, len(sizes)), sizes[:RANK].sqrt()
         self.narrow.weight[:rank] = TOWERS * root.unsqueeze(1) * right[:rank]
         self.head.weight.zero_()[:, :rank] = left[:, :rank] * root
         self.head.bias.copy_(bias)
+        self.route.weight.copy_(-weight @ drift.T)

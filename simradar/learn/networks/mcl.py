@@ -34,6 +34,7 @@ class IdradCNN(Network):
     learning_rate = 2e-3
     windows_to_converge, most_epochs = 80_000, 120
     widths: ClassVar[tuple[int, int, int, int]] = (8, 16, 32, 64)
+    normalised: ClassVar[bool] = False
 
     def __init__(self, frames: int, bins: int, classes: int) -> None:
         super().__init__()
@@ -41,7 +42,8 @@ class IdradCNN(Network):
         for (inputs, outputs), (over_time, over_bins) in zip(pairwise((1, *self.widths)), POOLS, strict=True):
             pool = _pool(frames, over_time), _pool(bins, over_bins)
             frames, bins = frames // pool[0], bins // pool[1]
-            layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.MaxPool2d(pool), nn.ELU()]
+            norm = nn.BatchNorm2d(outputs) if self.normalised else nn.Identity()
+            layers += [nn.Conv2d(inputs, outputs, 3, padding=1), nn.MaxPool2d(pool), norm, nn.ELU()]
         flat = self.widths[-1] * frames * bins
         self.layers = nn.Sequential(*layers, nn.Flatten(), nn.Linear(flat, 128), nn.ELU(), nn.Dropout(0.5))
         self.head = nn.Linear(128, classes)
@@ -53,6 +55,10 @@ class IdradCNN(Network):
 class MCL(IdradCNN):
     """A context network weighs, class by class, the spectrogram's verdict against that of four features."""
 
+    learning_rate = 3e-3
+    windows_to_converge = 120_000
+    normalised = True
+
     def __init__(self, frames: int, bins: int, classes: int) -> None:
         super().__init__(frames, bins, classes)
         self.standardise = nn.BatchNorm1d(4, affine=False)
@@ -60,6 +66,10 @@ class MCL(IdradCNN):
         self.context_network = _dense(frames * bins + 4, 1000, 100, 2 * classes)
 
     def forward(self, signal: Tensor, summary: Tensor) -> Tensor:
+        return self.verdicts(signal, summary)[0]
+
+    def verdicts(self, signal: Tensor, summary: Tensor) -> list[Tensor]:
+        """Trained through the fusion alone, the context network takes over and the other two stay weak."""
         features = self.standardise(summary)
         verdicts = torch.stack([super().forward(signal, summary), self.feature_network(features)], 1)
         # Scaled by its length, the long input cannot saturate the weights in Adam's first steps.
@@ -67,7 +77,7 @@ class MCL(IdradCNN):
         context = self.context_network(torch.cat([flat * flat.shape[1] ** -0.5, features], 1))
         log_weights = nn.functional.logsigmoid(context.float()).view_as(verdicts)
         # The paper's equation 1, f₁c₁ + f₂c₂, in logarithms; the softmax that follows renormalises it.
-        return (verdicts.float().log_softmax(2) + log_weights).logsumexp(1)
+        return [(verdicts.float().log_softmax(2) + log_weights).logsumexp(1), *verdicts.unbind(1)]
 
     def per_class_layers(self) -> list[nn.Module]:
         return [self.head, self.feature_network[-1], self.context_network[-1]]
