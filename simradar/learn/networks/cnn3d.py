@@ -97,13 +97,16 @@ class Stem(Convolution):
             return norm.running_mean, norm.running_var
         flat = volume.shape[1] == 1
         padded = F.pad(volume, (1, 1, 1, 1) if flat else (1,) * 6)
-        patches = padded.unfold(1, 1 if flat else 3, 1).unfold(2, 3, 1).unfold(3, 3, 1)
-        patches = patches.permute(4, 5, 6, 0, 1, 2, 3).reshape(9 if flat else 27, -1)
-        samples, centre = patches.shape[1], patches.mean(1)
-        patches = patches - centre.unsqueeze(1)
+        samples, sums, products = volume.numel(), [], []
+        for part in padded.split(CACHED_WINDOWS if volume.is_cpu else len(volume)):
+            patches = part.unfold(1, 1 if flat else 3, 1).unfold(2, 3, 1).unfold(3, 3, 1)
+            patches = patches.permute(4, 5, 6, 0, 1, 2, 3).reshape(9 if flat else 27, -1)
+            sums.append(patches.sum(1))
+            products.append(patches @ patches.T)
+        centre = torch.stack(sums).sum(0) / samples
+        covariance = torch.stack(products).sum(0) / samples - centre.outer(centre)
         taps = (self.conv.weight[:, :, 1] if flat else self.conv.weight).flatten(1)
-        mean = taps @ centre
-        variance = (taps @ (patches @ patches.T / samples) * taps).sum(1).clamp(min=0)
+        mean, variance = taps @ centre, (taps @ covariance * taps).sum(1).clamp(min=0)
         with torch.no_grad():
             norm.running_mean.lerp_(mean, norm.momentum)
             norm.running_var.lerp_(variance * samples / (samples - 1), norm.momentum)
