@@ -37,6 +37,10 @@ Device = Annotated[
 ]
 DataPort = Annotated[str | None, typer.Option(help="The data port (default: found from --device).")]
 RadarName = Annotated[str, typer.Option("--radar", help="The iwr1443 preset, a TI .cfg or a TOML file.")]
+ModelRadar = Annotated[
+    str | None,
+    typer.Option("--radar", help="A preset, a TI .cfg or a TOML file (default: --model's, else iwr1443)."),
+]
 Emulate = Annotated[bool, typer.Option("--emulate", help="Use the emulator in place of a board.")]
 Models = Annotated[
     list[Path] | None,
@@ -45,10 +49,16 @@ Models = Annotated[
 Yes = Annotated[bool, typer.Option("--yes", help="Wait for no key.")]
 
 
-def _radar(name: str, height_m: float | None = None, tilt_deg: float | None = None) -> "Radar":
+def _radar(
+    name: str | None, height_m: float | None = None, tilt_deg: float | None = None, models: Models = None
+) -> "Radar":
     from simradar.radar import Radar
 
-    return Radar.load(name).mounted(height_m, tilt_deg)
+    if models and not name:
+        from hil.models import radar_for
+
+        return radar_for(models, note).mounted(height_m, tilt_deg)
+    return Radar.load(name or "iwr1443").mounted(height_m, tilt_deg)
 
 
 @contextmanager
@@ -84,7 +94,7 @@ def _board(device: str | None, data_port: str | None, emulate: bool, radar: "Rad
 def validate(
     device: Device = None,
     data_port: DataPort = None,
-    radar: RadarName = "iwr1443",
+    radar: ModelRadar = None,
     model: Models = None,
     height: Height = None,
     tilt: Tilt = None,
@@ -99,7 +109,7 @@ def validate(
     """Record a guided session, then check the link, the models and the simulator. Exits 1 if any fails."""
     from hil.guide import TerminalGuide
 
-    settings = _radar(radar, height, tilt)
+    settings = _radar(radar, height, tilt, model)
     with _board(device, data_port, emulate, settings) as board:
         from hil import validation
 
@@ -170,7 +180,7 @@ def record(
 def live(
     device: Device = None,
     data_port: DataPort = None,
-    radar: RadarName = "iwr1443",
+    radar: ModelRadar = None,
     model: Models = None,
     height: Height = None,
     tilt: Tilt = None,
@@ -178,7 +188,7 @@ def live(
     emulate: Emulate = False,
 ) -> None:
     """Show the points from above, and each person's activity and name."""
-    settings = _radar(radar, height, tilt)
+    settings = _radar(radar, height, tilt, model)
     with _board(device, data_port, emulate, settings) as board:
         from hil.live import Watcher
         from hil.models import choose_models, without_invented_people

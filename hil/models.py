@@ -3,11 +3,13 @@
 import hashlib
 import shutil
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
 import simradar
+from hil.board import runnable_cfg
 from hil.routine import as_asked
 from simradar.errors import InputError
 from simradar.learn.gallery import gallery_path
@@ -53,8 +55,18 @@ def choose_models(
     return models
 
 
+def radar_for(named: Sequence[str | Path], say: Callable[[str], None] = lambda _: None) -> Radar:
+    """What the first of these models was trained for, if the board can run that; else the preset."""
+    if named and (radar := Model.load(named[0]).card.radar):
+        with suppress(InputError):
+            runnable_cfg(radar)
+            say(f"Using radar '{radar.name}', {radar.mount.height_m:g} m high, as {named[0]} was trained.")
+            return radar
+    return Radar.load("iwr1443")
+
+
 def trained_elsewhere(model: Model, radar: Radar) -> str:
-    """A model keeps only its radars' names, so the board cannot be set up from it. Empty if they agree."""
+    """Empty if the model has met this radar."""
     if not model.card.radars or radar.name in model.card.radars:
         return ""
     names = ", ".join(f"'{name}'" for name in model.card.radars)

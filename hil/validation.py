@@ -13,7 +13,7 @@ from hil.findings import Finding
 from hil.guide import Guide
 from hil.link import Run, check_link, check_velocity_step
 from hil.model_check import check_model
-from hil.models import choose_models
+from hil.models import choose_models, radar_for
 from hil.recorder import RecordingCutShort, record
 from hil.results import Validation, make_room
 from hil.simulator_check import check_simulator
@@ -44,7 +44,7 @@ class Session:
 
 def validate(
     board: Board,
-    radar: str | Path | Radar = "iwr1443",
+    radar: str | Path | Radar | None = None,
     models: Sequence[str | Path] = (),
     *,
     activities: Sequence[str] = (),
@@ -55,9 +55,11 @@ def validate(
 ) -> Validation:
     """Every check runs, even after one fails. `out` gets report.html, results.json and recordings/.
 
+    Without `radar`, the board runs the one that the first of `models` was trained for.
     The first of `subjects` does every activity, and the others walk, for the identity models.
     """
-    radar, guide, started = Radar.load(radar), guide or Guide(), datetime.now()
+    guide, started = guide or Guide(), datetime.now()
+    radar = Radar.load(radar or radar_for(models, guide.say))
     out = Path(out or f"validation/{started:%Y%m%d-%H%M%S}")
     if not 0 < seconds <= MAX_SECONDS:
         raise InputError(f"--seconds must be above 0 and at most {MAX_SECONDS:g}, not {seconds:g}.")

@@ -18,6 +18,7 @@ from simradar.learn.preprocessing import Preprocessing
 from simradar.learn.scores import Score
 from simradar.learn.tensor_file import read_tensors, write_tensors
 from simradar.learn.windows import Windows
+from simradar.radar import Radar
 from simradar.settings import Frozen
 
 MODEL_FILE = "model.safetensors"
@@ -32,6 +33,7 @@ class Card(Frozen):
     classes: tuple[str, ...] = Field(min_length=2)
     preprocessing: Preprocessing
     radars: tuple[str, ...] = ()  # names
+    radar: Radar | None = None  # the settings of the main one among them, for setting up a board
     sources: tuple[str, ...] = ()
     seen: tuple[tuple[str, int, int], ...] = ()  # each excerpt's fingerprint, start and stop
     job: str = ""  # a digest of the data and settings that made it

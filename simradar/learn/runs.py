@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from typing import Any
 from simradar.errors import InputError
 from simradar.files import exclusive, write_text
 from simradar.learn.clips import Clip, Progress
-from simradar.learn.excerpts import Task, describe
+from simradar.learn.excerpts import Excerpt, Task, describe
 from simradar.learn.machine import Machine
 from simradar.learn.model import MODEL_FILE, Card, Model
 from simradar.learn.networks import network_named
@@ -22,6 +23,7 @@ from simradar.learn.scores import Score
 from simradar.learn.tensor_file import read_tensors
 from simradar.learn.trainer import Trainer
 from simradar.learn.windows import Windows
+from simradar.radar import Radar
 
 RUNS = Path("runs")
 CHECKPOINT_FILE, RESULTS_FILE, PREDICTIONS_FILE = "checkpoint.safetensors", "results.json", "predictions.csv"
@@ -128,12 +130,24 @@ def _card(
         classes=tuple(windows.classes),
         preprocessing=windows.preprocessing,
         radars=_merged(before and before.radars, (e.radar.name for e in excerpts if e.radar)),
+        radar=_main_radar([clip.excerpt for clip in clips]) or (before.radar if before else None),
         sources=_merged(before and before.sources, (e.source or "real" for e in excerpts)),
         seen=_merged(before and before.seen, ((e.fingerprint, e.start, e.stop) for e in excerpts)),
     )
     used = [(c.excerpt.fingerprint, c.start, c.stop, c.label(windows.task)) for c in [*clips, *validation]]
     job = [card.model_dump(), training.model_dump(exclude={"device"}), used, before and before.job]
     return card.model_copy(update={"job": hashlib.sha256(json.dumps(job).encode()).hexdigest()[:20]})
+
+
+def _main_radar(excerpts: Sequence[Excerpt]) -> Radar | None:
+    """That of most real recordings; else the one that was simulated, before each session varied it."""
+    known = [excerpt for excerpt in excerpts if excerpt.radar]
+    if real := Counter(excerpt.radar for excerpt in known if not excerpt.synthetic):
+        return real.most_common(1)[0][0]
+    if not known:
+        return None
+    planned = (known[0].load().recipe or {}).get("settings", {}).get("radar")
+    return Radar.checked(planned) if planned else known[0].radar
 
 
 def _merged(earlier: Any, new: Iterable[Any]) -> tuple[Any, ...]:

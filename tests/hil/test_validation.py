@@ -16,7 +16,16 @@ from hil.link import check_velocity_step
 from hil.model_check import check_model
 from hil.routine import as_asked
 from hil.simulator_check import check_simulator
-from simradar import InputError, Model, Recipe, find_recordings, load_recording, save_recording, simulate
+from simradar import (
+    InputError,
+    Model,
+    Recipe,
+    find_recordings,
+    load_recording,
+    save_recording,
+    simulate,
+    train,
+)
 from simradar.data.people import people_in
 from simradar.learn.clips import prepare
 from simradar.learn.excerpts import catalogue
@@ -53,6 +62,17 @@ def test_a_person_who_does_as_asked_passes(emulator, hil_cli, trained):
     assert "not a physical board" in page and "<b>mine" not in page
     saved = {(r.activity, r.source) for r in map(load_recording, find_recordings("v/recordings"))}
     assert saved == {(activity, "emulated") for activity in ("empty", "squat", "walk")}
+
+
+def test_a_named_model_brings_its_radar_if_the_board_can_run_it(iwr1443, tmp_path):
+    mine = iwr1443.changed(name="mine", frame={"period_s": 0.1}, mount={"height_m": 1.3})
+    too_fast = mine.changed(chirp={"sample_rate_hz": 30e6})
+    near = {"seconds": 3, "placement": {"range_m": (1.5, 3)}, "variation": {"height_m": (-0.2, 0.2)}}
+    recordings = [simulate(mine, activity, **near) for activity in ("walk", "squat")]
+    train(recordings, out=tmp_path / "mine", epochs=1)
+    assert models.radar_for([tmp_path / "mine"]) == mine
+    train([replace(r, source="real", radar=too_fast) for r in recordings], out=tmp_path / "other", epochs=1)
+    assert models.radar_for([tmp_path / "other"]) == models.radar_for([]) == iwr1443
 
 
 def test_an_empty_room_fails_and_earlier_results_are_kept(emulator, trained):
