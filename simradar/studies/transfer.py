@@ -37,7 +37,7 @@ class Experiment:
     subjects: int
     simulate: Simulator
     select: Callable[[Data], list[Excerpt]] = catalogue
-    pretraining: dict[str, Any] = field(default_factory=dict)
+    pretraining: dict[str, Any] = field(default_factory=dict)  # settings for its own model
     trim: Callable[[Sequence[Excerpt]], list[Excerpt]] = list  # of the real data, but not of `test`
 
 
@@ -131,7 +131,8 @@ def sim_to_real(
             folder = out / f"{model}-seed{seed}" if results else out
             training: dict[str, Any] = settings | {"seed": seed}
             first = folder / ("pretrained" if experiment.task == "identity" else "synthetic")
-            pretrained = study.pretrain(first, **experiment.pretraining | training)
+            suited = experiment.pretraining if model == experiment.model else {}
+            pretrained = study.pretrain(first, **suited | training)
             scores = study.run(folder, budget, pretrained=pretrained, **training)
             runs += _rows(scores, model, seed, budget)
             if sweep and model == (results or scores)["model"]:

@@ -16,7 +16,7 @@ from simradar.learn.networks.base import Network
 from simradar.learn.preprocessing import MAX_POINTS
 
 CACHED_WINDOWS = 4
-PAPER_WINDOW_S = 2.0
+LEAD_S = 0.3  # more would drown the body's shape
 
 
 def fill_frames(points: Tensor, count: Tensor) -> Tensor:
@@ -144,10 +144,8 @@ class MultiChannel3DCNN(Network):
     def volumes(self, points: Tensor, body: Tensor) -> tuple[Tensor, ...]:
         """Each branch's input, in units that give every feature a spread near one."""
         count, _, speed_mps, radial_mps = body.unbind(-1)
-        # The paper's coordinates show how far someone travels, so the path through the window is put back.
-        velocity_mps = torch.stack([(speed_mps**2 - radial_mps**2).clamp(min=0).sqrt(), radial_mps], -1)
-        path_m = velocity_mps.cumsum(1) * (PAPER_WINDOW_S / body.shape[1])
-        points = points + F.pad(path_m - path_m.mean(1, keepdim=True), (0, 3)).unsqueeze(2)
+        # The paper's coordinates show how fast someone travels, which centring them takes away.
+        points = points + F.pad(LEAD_S * torch.stack([speed_mps, radial_mps], -1), (0, 3)).unsqueeze(2)
         scaled = (points - points.new_tensor([0, 0, 1, 0, 0])) * points.new_tensor([3, 4, 2, 1, 1 / 8])
         return fill_frames(scaled * (count > 0)[..., None, None], count).split(self.depths, 1)
 
