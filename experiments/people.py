@@ -47,8 +47,9 @@ def main(
         show("Share of a frame period", "people", {3: people.frame_cost(model, recordings[0])})
 
         alone = simradar.Recipe(seed=seed)
+        walkers = range(3 * scenes)  # a mean error rests on its few outliers
         walks = {
-            gait: [Take(recipe=alone, radar=radar, activity=gait, subject=k, number=0) for k in range(scenes)]
+            gait: [Take(recipe=alone, radar=radar, activity=gait, subject=k, number=0) for k in walkers]
             for gait in GAITS
         }
         show("Synthetic gait errors", "gait", {gait: people.gait_figures(walks[gait]) for gait in GAITS})

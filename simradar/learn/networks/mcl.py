@@ -56,7 +56,7 @@ class MCL(IdradCNN):
     """A context network weighs, class by class, the spectrogram's verdict against that of four features."""
 
     learning_rate = 3e-3
-    windows_to_converge = 120_000
+    windows_to_converge = 180_000
     normalised = True
 
     def __init__(self, frames: int, bins: int, classes: int) -> None:
