@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from hil.board import Board
 from simradar.data.packets import packet_points
 from simradar.dsp.tracks import Track
-from simradar.learn.gallery import Gallery, Match, walking
+from simradar.learn.gallery import Gallery, Match, signatures, walking
 from simradar.learn.live import LivePerson, LivePredictor
 from simradar.learn.model import Model
 from simradar.learn.prediction import HOP_S
@@ -63,7 +63,7 @@ class Names:
 
     def __init__(self, predictor: LivePredictor, gallery: Gallery) -> None:
         self.predictor, self.gallery = predictor, gallery
-        self._walks: dict[int, deque[tuple[int, NDArray[np.float32]]]] = {}  # frames and their embeddings
+        self._walks: dict[int, deque[tuple[int, NDArray[np.float32]]]] = {}  # frames and their signatures
 
     def answers(self, people: list[LivePerson]) -> dict[int, Answer]:
         model, answers = self.predictor.model, {}
@@ -72,7 +72,7 @@ class Names:
             track, walk = person.track, self._walks[person.track.id]
             is_due = not walk or track.stop_frame - walk[-1][0] >= HOP_S * track.frame_rate_hz
             if is_due and person.window and walking(model, [person.window]):
-                walk.append((track.stop_frame, model.embeddings([person.window])[0]))
+                walk.append((track.stop_frame, signatures(model, [person.window])[0]))
             if walk:
                 seconds = model.preprocessing.window_s + HOP_S * (len(walk) - 1)
                 match = Match(self.gallery.distances(np.array([row for _, row in walk]), seconds))

@@ -15,8 +15,10 @@ from pydantic import Field, PositiveFloat
 from simradar.errors import InputError
 from simradar.files import exclusive, write_text
 from simradar.learn.cutting import Place
+from simradar.learn.discriminant import ROUTE_RIDGE
 from simradar.learn.excerpts import Data
 from simradar.learn.model import Model
+from simradar.learn.networks.gait import RANGE_BANDS, route_of
 from simradar.learn.prediction import HOP_S, people_of
 from simradar.settings import Frozen, unknown
 
@@ -24,15 +26,24 @@ GALLERY_FILE = "people.json"
 UNKNOWN = "unknown"
 MIN_WALKING_S = 10.0
 WALKING_MPS = 0.3
-AXES = 12
+AXES = 20
+ROUTE = 2 * RANGE_BANDS  # the last columns of a signature
 DISCOUNT_FROM = 0.015  # a direction with this share of the variance counts half
 # The squared distance at which someone is no longer recognised, in units of the spread of one person's
 # windows: what a gait drifts by, and what a mean over a few seconds misses by.
-DRIFT, NOISE_S = 0.23, 4.8
+DRIFT, NOISE_S = 0.3, 8.0
+
+
+def signatures(model: Model, windows: Sequence[Place]) -> NDArray[np.float32]:
+    """(window, feature): each embedding, then where on the route it was taken, if points tell that."""
+    routes = np.zeros((len(windows), ROUTE), np.float32)
+    if model.preprocessing.sees == "points" and windows:
+        routes = model.applied(lambda points, body: route_of(body), windows)
+    return np.hstack([model.embeddings(windows), routes])
 
 
 class Template(Frozen):
-    """All that is kept of a person: the mean of their windows' embeddings, and how those vary around it."""
+    """All that is kept of a person: the mean of their windows' signatures, and how those vary around it."""
 
     mean: tuple[float, ...]
     axes: tuple[tuple[float, ...], ...]  # the main directions of change, each as long as its deviation
@@ -40,13 +51,14 @@ class Template(Frozen):
     seconds: PositiveFloat
 
     @classmethod
-    def of(cls, embeddings: NDArray[np.float32], seconds: float) -> Self:
-        mean = embeddings.mean(axis=0, dtype=float)
-        _, sizes, axes = np.linalg.svd((embeddings - mean) / np.sqrt(len(embeddings)), full_matrices=False)
-        kept = min(AXES, len(sizes) // 4 + 1)
+    def of(cls, walk: NDArray[np.float32], seconds: float) -> Self:
+        mean = walk.mean(axis=0, dtype=float)
+        changes = (walk - mean) / np.sqrt(len(walk))
+        patterns, sizes, _ = np.linalg.svd(changes[:, :-ROUTE], full_matrices=False)
+        kept = min(AXES, len(sizes) // 3 + 1)
         return cls(
             mean=mean.round(6).tolist(),
-            axes=(axes[:kept] * sizes[:kept, None]).round(6).tolist(),
+            axes=(patterns[:, :kept].T @ changes).round(6).tolist(),
             rest=float(np.sum(sizes[kept:] ** 2)) + 1e-9,
             seconds=seconds,
         )
@@ -97,10 +109,11 @@ class Gallery(Frozen):
         else:
             gallery_path(run).unlink(missing_ok=True)
 
-    def distances(self, embeddings: NDArray[np.float32], seconds: float) -> dict[str, float]:
-        """From a walk of `seconds` to each person. Under 1 is a match."""
-        offsets = embeddings.mean(axis=0) - np.array([person.mean for person in self.people.values()])
-        axes, shares, unit = _nuisance(tuple(self.people.values()))
+    def distances(self, walk: NDArray[np.float32], seconds: float) -> dict[str, float]:
+        """From the signatures of a walk of `seconds` to each person. Under 1 is a match."""
+        offsets = walk.mean(axis=0) - np.array([person.mean for person in self.people.values()])
+        drift, axes, shares, unit = _nuisance(tuple(self.people.values()))
+        offsets = offsets[:, :-ROUTE] - offsets[:, -ROUTE:] @ drift
         squares = (offsets**2).sum(axis=1) - (offsets @ axes.T) ** 2 @ shares
         return {
             name: float(square / unit / (DRIFT + NOISE_S / seconds + NOISE_S / person.seconds))
@@ -111,7 +124,7 @@ class Gallery(Frozen):
         """Who walks in these windows of one track, one every `HOP_S`."""
         if not (windows := walking(model, windows)) or not self.people:
             return Match({})
-        return Match(self.distances(model.embeddings(windows), _seconds(model, len(windows))))
+        return Match(self.distances(signatures(model, windows), _seconds(model, len(windows))))
 
 
 def enroll(run: str | Path, data: Data, name: str | None = None, replace: bool = False) -> Gallery:
@@ -147,7 +160,7 @@ def enroll(run: str | Path, data: Data, name: str | None = None, replace: bool =
                 f"{label} is seen walking for {seconds:.0f} s, and it takes {MIN_WALKING_S:.0f}. "
                 "Record half a minute."
             )
-        added[label] = Template.of(model.embeddings(places), seconds)
+        added[label] = Template.of(signatures(model, places), seconds)
     with exclusive(gallery_path(run).parent):
         gallery = Gallery.load(run, model)
         taken = [
@@ -190,14 +203,16 @@ def walking(model: Model, windows: Sequence[Place]) -> list[Place]:
 
 
 @lru_cache(maxsize=1)
-def _nuisance(people: tuple[Template, ...]) -> tuple[NDArray[np.float64], NDArray[np.float64], float]:
-    """Where someone is on their route moves their embedding more than who they are, so those directions are
-    discounted. Gives them, the share taken off along each, and the variance of a window that is left."""
+def _nuisance(people: tuple[Template, ...]) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+    """How the route moves everyone's embedding; the directions in which a person varies besides; the share
+    of a distance taken off along each; and the variance of a window that is left."""
     stacked = np.concatenate([person.axes for person in people]) / np.sqrt(len(people))
-    _, sizes, axes = np.linalg.svd(stacked, full_matrices=False)
+    changes, routes = stacked[:, :-ROUTE], stacked[:, -ROUTE:]
+    drift = np.linalg.solve(routes.T @ routes + ROUTE_RIDGE * np.eye(ROUTE), routes.T @ changes)
+    _, sizes, axes = np.linalg.svd(changes - routes @ drift, full_matrices=False)
     variances, rest = sizes**2, np.mean([person.rest for person in people])
     shares = variances / (variances + DISCOUNT_FROM * (variances.sum() + rest))
-    return axes, shares, float(rest + variances @ (1 - shares))
+    return drift, axes, shares, float(rest + variances @ (1 - shares))
 
 
 def _seconds(model: Model, windows: int) -> float:

@@ -85,11 +85,13 @@ class Model:
 
     def probabilities(self, places: Sequence[Place]) -> NDArray[np.float32]:
         """(window, class)."""
-        return self._apply(lambda *inputs: self.network(*inputs).softmax(1), places)
+        return self.applied(lambda *inputs: self.network(*inputs).softmax(1), places)
 
     def embeddings(self, places: Sequence[Place]) -> NDArray[np.float32]:
         """(window, feature), of unit length."""
-        return self._apply(lambda *inputs: torch.nn.functional.normalize(self.network.embed(*inputs)), places)
+        return self.applied(
+            lambda *inputs: torch.nn.functional.normalize(self.network.embed(*inputs)), places
+        )
 
     def score(self, windows: Windows, among: Sequence[str] | None = None) -> Score:
         """`among` narrows the classes that may be predicted."""
@@ -110,7 +112,8 @@ class Model:
                 rest.append(excerpt)
         return rest
 
-    def _apply(self, function: Callable[..., torch.Tensor], places: Sequence[Place]) -> NDArray[np.float32]:
+    def applied(self, function: Callable[..., torch.Tensor], places: Sequence[Place]) -> NDArray[np.float32]:
+        """A function of the network's two inputs, over these windows in batches."""
         if self.network.training:
             self.network.eval()
         device, parts = next(self.network.parameters()).device, []

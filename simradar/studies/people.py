@@ -14,7 +14,7 @@ from simradar.errors import InputError
 from simradar.learn.clips import Clip, prepare
 from simradar.learn.cutting import places_in
 from simradar.learn.excerpts import Data, catalogue
-from simradar.learn.gallery import Gallery, Template, walking
+from simradar.learn.gallery import Gallery, Template, signatures, walking
 from simradar.learn.live import LivePredictor
 from simradar.learn.model import Model
 from simradar.learn.prediction import HOP_S
@@ -90,8 +90,8 @@ def stranger_figures(model: Model, walks: Data, probe_s: float) -> Figures:
     )
 
     def embedded(clip: Clip, start: int, stop: int) -> np.ndarray:
-        return model.embeddings(
-            walking(model, places_in(model.preprocessing, clip.signal, start, stop, HOP_S))
+        return signatures(
+            model, walking(model, places_in(model.preprocessing, clip.signal, start, stop, HOP_S))
         )
 
     templates = {}
@@ -111,8 +111,8 @@ def stranger_figures(model: Model, walks: Data, probe_s: float) -> Figures:
         gallery = Gallery(
             model="", people={name: t for name, t in templates.items() if name not in strangers}
         )
-        for subject, embeddings in probes:
-            distances = gallery.distances(embeddings, probe_s)
+        for subject, walk in probes:
+            distances = gallery.distances(walk, probe_s)
             nearest = min(distances.values())
             if subject not in distances:
                 strange.append(nearest)
