@@ -63,7 +63,8 @@ class Preprocessing(Frozen):
         feature_s = max(window_s, min(MCL_FEATURE_S, typical_s)) if task == "identity" else window_s
         axis = _shared_axis(usable) if spectrograms else POINT_AXIS_MPS if sees == "spectrogram" else ()
         # Simulation fitted to recordings that state no mount has found their height.
-        mounts = [e.mount for e in usable if e.mount] or [e.mount for e in excerpts if reads in e.products]
+        stating = usable if any(e.mount for e in usable) else excerpts
+        heights_m = [e.mount.height_m for e in stating if e.mount and reads in e.products]
         settings = {
             "reads": reads,
             "sees": sees,
@@ -72,7 +73,7 @@ class Preprocessing(Frozen):
             "feature_frames": round((feature_s if sees == "spectrogram" else window_s) * rate_hz),
             "velocity_mps": tuple(axis),
             "one_way": task == "identity" and sees == "spectrogram",
-            "mount_height_m": median([mount.height_m for mount in mounts if mount] or [1.0]),
+            "mount_height_m": median(heights_m or [1.0]),
         }
         return cls.checked(settings, f"a window of {window_s:g} s at {rate_hz:g} frames a second")
 
