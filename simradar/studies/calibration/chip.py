@@ -56,7 +56,8 @@ def with_detection_traits(radar: Radar, recordings: Sequence[Recording], static_
         range_m = np.linalg.norm(recording.points[:, :3], axis=1) + radar.detection.range_bias_m
         bins = np.rint(range_m / radar.range_bin_m), np.rint(recording.points[:, 3] / radar.velocity_bin_mps)
         frame = recording.point_frames * len(recordings) + index
-        cells.append((frame << 28) + (bins[0].astype(np.int64) << 14) + bins[1].astype(np.int64))
+        cell = (frame << 28) + (bins[0].astype(np.int64) << 14) + bins[1].astype(np.int64)
+        cells.append(cell[recording.points[:, 1] > 0])  # an impossible angle gives y = 0 and a false range
     every = np.concatenate(cells)
     distinct = np.unique(every)
     has_second_peaks = 1 - len(distinct) / len(every) > EVIDENCE / 5
