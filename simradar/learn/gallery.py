@@ -27,11 +27,12 @@ UNKNOWN = "unknown"
 MIN_WALKING_S = 10.0
 WALKING_MPS = 0.3
 AXES = 20
+AMPLE_S = 150.0  # of everyone's walking together
 ROUTE = 2 * RANGE_BANDS  # the last columns of a signature
 DISCOUNT_FROM = 0.015  # a direction with this share of the variance counts half
 # The squared distance at which someone is no longer recognised, in units of the spread of one person's
 # windows: what a gait drifts by, and what a mean over a few seconds misses by.
-DRIFT, NOISE_S = 0.3, 8.0
+DRIFT, NOISE_S = 0.25, 6.8
 
 
 def signatures(model: Model, windows: Sequence[Place]) -> NDArray[np.float32]:
@@ -208,11 +209,14 @@ def _nuisance(people: tuple[Template, ...]) -> tuple[np.ndarray, np.ndarray, np.
     of a distance taken off along each; and the variance of a window that is left."""
     stacked = np.concatenate([person.axes for person in people]) / np.sqrt(len(people))
     changes, routes = stacked[:, :-ROUTE], stacked[:, -ROUTE:]
-    drift = np.linalg.solve(routes.T @ routes + ROUTE_RIDGE * np.eye(ROUTE), routes.T @ changes)
+    # What is fitted to a lap or two explains those too well, and leaves no room for the next walk to differ.
+    scarcity = max(1, AMPLE_S / sum(person.seconds for person in people))
+    ridge = scarcity**3 * ROUTE_RIDGE * np.eye(ROUTE)
+    drift = np.linalg.solve(routes.T @ routes + ridge, routes.T @ changes)
     _, sizes, axes = np.linalg.svd(changes - routes @ drift, full_matrices=False)
     variances, rest = sizes**2, np.mean([person.rest for person in people])
     shares = variances / (variances + DISCOUNT_FROM * (variances.sum() + rest))
-    return drift, axes, shares, float(rest + variances @ (1 - shares))
+    return drift, axes, shares, float(np.sqrt(scarcity) * (rest + variances @ (1 - shares)))
 
 
 def _seconds(model: Model, windows: int) -> float:

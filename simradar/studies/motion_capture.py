@@ -21,7 +21,7 @@ SECONDS = 45.0  # a slow walker has then been up the lane and down again
 def _take(activity: str, subject: int, clip: Path | None, pace: float = 1.0) -> Take:
     # Without its idle time `idrad` reaches 7.6 m/s, so that a jogger's feet do not alias.
     radar = Radar.load("idrad").changed(chirp={"idle_s": 0.0})
-    near_m, far_m = (3.5, 7.5) if clip else (0.3, 10.0)  # ours needs room to brake and turn
+    near_m, far_m = (2.0, 7.0) if clip else (0.3, 10.0)  # ours needs room to brake and turn
     lane = ((-0.3, near_m), (0.3, near_m), (0.3, far_m), (-0.3, far_m))
     recipe = Recipe().changed(
         seconds=SECONDS,
