@@ -60,7 +60,9 @@ def radar_for(named: Sequence[str | Path], say: Callable[[str], None] = lambda _
     if named and (radar := Model.load(named[0]).card.radar):
         with suppress(InputError):
             runnable_cfg(radar)
-            say(f"Using radar '{radar.name}', {radar.mount.height_m:g} m high, as {named[0]} was trained.")
+            say(
+                f"Using radar '{radar.name}', {radar.assumed_mount.height_m:g} m high, as {named[0]} was trained."
+            )
             return radar
     return Radar.load("iwr1443")
 

@@ -48,7 +48,7 @@ class Simulated:
         activity, subject = cue or ("walk", "")
         activity, recipe = self.activity or activity, self.recipe or as_asked(radar)
         if reflector := re.fullmatch(r"reflector (\d\.\d+)", activity):
-            fixed = (0, float(reflector[1]), radar.mount.height_m, REFLECTOR_DBSM)
+            fixed = (0, float(reflector[1]), radar.assumed_mount.height_m, REFLECTOR_DBSM)
             recipe = recipe.changed(room={"fixed": [fixed]})
         activity = activity if activity in ACTIVITIES else EMPTY
         index = int((subject if is_simulated(subject) else STRANGER)[1:]) - 1

@@ -43,8 +43,8 @@ def calibrate(
     fitted = recipe.radars[0]
     facts = {
         "radar": fitted.name,
-        "height_m": round(fitted.mount.height_m, 2),
-        "tilt_deg": round(fitted.mount.tilt_deg, 1),
+        "height_m": round(fitted.assumed_mount.height_m, 2),
+        "tilt_deg": round(fitted.assumed_mount.tilt_deg, 1),
         "losses_db": round(fitted.receiver.losses_db, 1),
         "noise_figure_db": round(fitted.receiver.noise_figure_db, 1),
         "threshold_db": round(fitted.detection.threshold_db, 1),

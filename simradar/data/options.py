@@ -40,10 +40,7 @@ class ImportOptions(Frozen):
 
     def radar_or(self, known: Radar) -> Radar:
         """The user's radar, else the one that the data set is known to use, at the user's mount."""
-        radar = self.radar or known
-        if self.height_m is None and self.tilt_deg is None:
-            return radar
-        return radar.mounted(self.height_m, self.tilt_deg)
+        return (self.radar or known).as_installed(self.height_m, self.tilt_deg)
 
     def given_radar(self) -> Radar | None:
         return None if self.radar is None else self.radar_or(self.radar)

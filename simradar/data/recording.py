@@ -77,12 +77,12 @@ class Recording:
 
     @property
     def mount(self) -> Mount | None:
-        """The radar's, or else the one given to an import that knew no radar."""
+        """The radar's, or else the one given to an import that knew no radar. None if it is not known."""
         if self.radar:
             return self.radar.mount
         options = (self.recipe or {}).get("options") or {}
         given = {name: options[name] for name in Mount.model_fields if name in options}
-        return Mount.checked(given, self.path or "") if given else None
+        return Mount.checked(given, self.path or "") if "height_m" in given else None
 
     @cached_property
     def point_offsets(self) -> NDArray[np.int64]:

@@ -16,6 +16,7 @@ from simradar.data.recording import PER_FRAME, PER_POINT, Recording
 from simradar.errors import InputError
 from simradar.files import atomic
 from simradar.radar import Radar
+from simradar.radar.parts import Mount
 
 FORMAT_VERSION = 1
 LABELS = ("source", "subject", "activity", "session", "split")
@@ -146,11 +147,16 @@ def _text(value: str | bytes) -> str:
 
 def _description(file: h5py.File) -> dict[str, Any]:
     attrs = dict(file.attrs)
+    radar = _radar(_text(attrs["radar"])) if attrs.get("radar") else None
+    recipe = json.loads(attrs["recipe"]) if attrs.get("recipe") else None
+    # Release 0.1 stored the simulator's default mount for an import that was given none.
+    if radar and recipe and "height_m" not in recipe.get("options", ["height_m"]) and radar.mount == Mount():
+        radar = radar.changed(mount=None)
     return {
         **{label: _text(attrs.get(label, "")) for label in LABELS},
         "frame_rate_hz": float(attrs["frame_rate_hz"]),
-        "radar": _radar(_text(attrs["radar"])) if attrs.get("radar") else None,
-        "recipe": json.loads(attrs["recipe"]) if attrs.get("recipe") else None,
+        "radar": radar,
+        "recipe": recipe,
     }
 
 

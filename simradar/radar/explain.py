@@ -26,8 +26,8 @@ def explain(radar: Radar) -> dict[str, Any]:
         "velocity_bin_mps": radar.velocity_bin_mps,
         "max_speed_mps": radar.max_speed_mps,
         "duty_cycle": radar.chirping_s * radar.frame_rate_hz,
-        "height_m": radar.mount.height_m,
-        "tilt_deg": radar.mount.tilt_deg,
+        "height_m": radar.assumed_mount.height_m,
+        "tilt_deg": radar.assumed_mount.tilt_deg,
         "blind_spots": _blind_spots(radar),
         "problems": radar.problems(),
     }

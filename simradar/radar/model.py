@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
+from simradar.errors import InputError
 from simradar.radar.parts import SPEED_OF_LIGHT_MPS, Antennas, Board, Chirp, Detection, Frame, Mount, Receiver
 from simradar.settings import Frozen
 
@@ -22,7 +23,7 @@ class Radar(Frozen):
     antennas: Antennas
     receiver: Receiver = Field(default_factory=Receiver)
     detection: Detection = Field(default_factory=Detection)
-    mount: Mount = Field(default_factory=Mount)
+    mount: Mount | None = Field(default_factory=Mount)  # None for a real radar whose mount is not known
     board: Board | None = None
     product: Literal["points", "spectrogram"] = "points"
 
@@ -45,7 +46,22 @@ class Radar(Frozen):
 
     def mounted(self, height_m: float | None = None, tilt_deg: float | None = None) -> Self:
         given = {"height_m": height_m, "tilt_deg": tilt_deg}
-        return self.changed(mount={key: value for key, value in given.items() if value is not None})
+        return self.changed(
+            mount=self.assumed_mount.model_dump() | {k: v for k, v in given.items() if v is not None}
+        )
+
+    def as_installed(self, height_m: float | None = None, tilt_deg: float | None = None) -> Self:
+        """For a real recording: with the mount given here or stated by the radar's file, and else none."""
+        if height_m is not None or self.mount not in (None, Mount()):
+            return self.mounted(height_m, tilt_deg)
+        if tilt_deg is not None:
+            raise InputError("--tilt needs --height: heights above the floor rest on both.")
+        return self.changed(mount=None)
+
+    @property
+    def assumed_mount(self) -> Mount:
+        """Where a simulation puts this radar."""
+        return self.mount or Mount()
 
     @property
     def tx(self) -> int:

@@ -36,8 +36,8 @@ class Scene:
     ) -> None:
         self._radar, self._motions, self._body, self._mirrors = radar, motions, body, mirrors
         self._body_shadows, self._room_shadows = body_shadows, room_shadows
-        self._eye_m = np.array([0, 0, radar.mount.height_m])
-        self._view = np.array(radar.mount.rotation)
+        self._eye_m = np.array([0, 0, radar.assumed_mount.height_m])
+        self._view = np.array(radar.assumed_mount.rotation)
         self._knots_s, self._pattern = knot_times_s(radar), pattern_tables(radar)
         self._counts = radar.echo_counts * signal_gain
         self._faintest = NEGLIGIBLE * radar.noise_counts / np.sqrt(radar.chirp.samples * radar.frame.loops)

@@ -35,7 +35,7 @@ class Stage:
 
         rng = take.rng("room")
         sides_m, area, spot = floor_plan(recipe, take.radar, (rng.random(), rng.random()))
-        eye_m = np.array([0, 0, self.radar.mount.height_m])
+        eye_m = np.array([0, 0, self.radar.assumed_mount.height_m])
         layout = draw_layout(recipe.room, sides_m, area, eye_m, self.radar.wavelength_m, rng)
         self.motions = _motions(take, area, spot)
         self.seconds = self.motions[0].seconds if take.clip else recipe.seconds
@@ -66,8 +66,8 @@ class Stage:
 def _varied(radar: Radar, drawn: dict[str, float]) -> Radar:
     return radar.changed(
         mount={
-            "height_m": max(0.05, radar.mount.height_m + drawn["height_m"]),
-            "tilt_deg": float(np.clip(radar.mount.tilt_deg + drawn["tilt_deg"], -90, 90)),
+            "height_m": max(0.05, radar.assumed_mount.height_m + drawn["height_m"]),
+            "tilt_deg": float(np.clip(radar.assumed_mount.tilt_deg + drawn["tilt_deg"], -90, 90)),
         },
         detection={"threshold_db": max(0, radar.detection.threshold_db + drawn["threshold_db"])},
     )

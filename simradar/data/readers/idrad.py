@@ -20,7 +20,7 @@ MAX_FRAMES = 1_000_000
 
 
 def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
-    radar = options.radar_or(Radar.load("idrad"))
+    radar = options.radar_or(Radar.load("idrad").changed(mount=None))
     *_, folder, name = path_parts(path)
     done = 0
     for kind, frames in _pieces(path, radar, options.raw):

@@ -51,7 +51,7 @@ def placement_of(tracks: Sequence[Track], radar: Radar) -> dict[str, Any]:
 
 def _outline(centres_m: NDArray[Any], radar: Radar, margin_m: float) -> list[list[float]]:
     """An octagon around most of the positions, within the radar's reach."""
-    floor_m = (centres_m @ np.array(radar.mount.rotation))[:, :2]
+    floor_m = (centres_m @ np.array(radar.assumed_mount.rotation))[:, :2]
     floor_m = floor_m * (1 + SKIN_M / np.linalg.norm(floor_m, axis=1, keepdims=True).clip(0.1))
     major = np.linalg.eigh(np.cov(floor_m.T))[1][:, 1]
     angles = np.arctan2(major[1], major[0]) + np.arange(8) * np.pi / 4
@@ -103,7 +103,7 @@ def _reflectors(people: Sequence[People], radar: Radar) -> list[list[float]]:
             high_pass_db = sum(
                 10 * np.log10(1 + (corner / beat_hz) ** 2) for corner in radar.receiver.high_pass_hz
             )
-            x, y, z = point[:3] @ np.array(radar.mount.rotation)
+            x, y, z = point[:3] @ np.array(radar.assumed_mount.rotation)
             dbsm = min(60, point[4] - seen[:, 4].max() + high_pass_db)
-            found.append([round(float(value), 3) for value in (x, y, z + radar.mount.height_m, dbsm)])
+            found.append([round(float(value), 3) for value in (x, y, z + radar.assumed_mount.height_m, dbsm)])
     return found

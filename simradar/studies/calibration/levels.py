@@ -78,20 +78,27 @@ def turned(recipe: Recipe, setting: NDArray[np.float64]) -> Recipe:
         antennas={"elevation_pattern": _stretched(radar.antennas.elevation_pattern, by["log_beam"])},
         detection={"threshold_db": max(3, radar.detection.threshold_db + by["threshold_db"])},
         mount={
-            "height_m": max(0.1, radar.mount.height_m + by["height_m"]),
-            "tilt_deg": np.clip(radar.mount.tilt_deg + by["tilt_deg"], -90, 90),
+            "height_m": max(0.1, radar.assumed_mount.height_m + by["height_m"]),
+            "tilt_deg": np.clip(radar.assumed_mount.tilt_deg + by["tilt_deg"], -90, 90),
         },
     )
     # Known reflectors were measured as echoes in the radar's frame, so they keep both level and place.
-    fixed = np.reshape(recipe.room.fixed, (-1, 4)) - [0, 0, recipe.radars[0].mount.height_m, by["signal_db"]]
+    fixed = np.reshape(recipe.room.fixed, (-1, 4)) - [
+        0,
+        0,
+        recipe.radars[0].assumed_mount.height_m,
+        by["signal_db"],
+    ]
     fixed[:, :3] = (
-        fixed[:, :3] @ np.transpose(recipe.radars[0].mount.rotation) @ np.array(radar.mount.rotation)
+        fixed[:, :3]
+        @ np.transpose(recipe.radars[0].assumed_mount.rotation)
+        @ np.array(radar.assumed_mount.rotation)
     )
     return recipe.changed(
         radars=[radar],
         room={
             "reflector_dbsm": shifted(recipe.room.reflector_dbsm, by["clutter_db"]),
-            "fixed": (fixed + np.array([0, 0, radar.mount.height_m, 0])).round(3).tolist(),
+            "fixed": (fixed + np.array([0, 0, radar.assumed_mount.height_m, 0])).round(3).tolist(),
         },
         placement={
             "pace": np.clip(shifted(recipe.placement.pace, log_factor=by["log_pace"]), 0.3, 2).tolist()
