@@ -4,7 +4,7 @@ import hashlib
 import re
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -23,15 +23,27 @@ def make_folder(folder: Path) -> None:
 
 
 @contextmanager
+def _owning(scratch: Path) -> Iterator[None]:
+    """Hold the lock that marks a scratch file as in use. The system drops it when its process dies."""
+    marker = scratch.with_suffix(".writing")
+    lock = FileLock(marker, thread_local=False).acquire(timeout=0)
+    try:
+        with lock:
+            yield
+    finally:
+        scratch.unlink(missing_ok=True)
+        marker.unlink(missing_ok=True)
+
+
+@contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` only if the block finishes."""
     make_folder(path.parent)
     scratch = path.with_name(f".{uuid.uuid4().hex}{PARTIAL_SUFFIX}")
-    try:
+    with _owning(scratch):
+        scratch.touch()
         yield scratch
         scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -52,8 +64,10 @@ def exclusive(folder: Path) -> Iterator[None]:
     with lock:
         unlocked = [sub for sub in folder.iterdir() if sub.is_dir() and not (sub / ".lock").exists()]
         for place in (folder, *unlocked):  # a folder with its own lock may be another run's
-            for leftover in place.glob(f".*{PARTIAL_SUFFIX}"):
-                leftover.unlink(missing_ok=True)
+            for scratch in place.glob(f".{'[0-9a-f]' * 32}{PARTIAL_SUFFIX}"):
+                # Owning it, which only works once its writer is dead, removes it.
+                with suppress(Timeout, PermissionError), _owning(scratch):
+                    pass
         yield
 
 

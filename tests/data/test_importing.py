@@ -52,7 +52,7 @@ def test_a_full_disk_leaves_no_half_file_and_the_same_call_finishes(source, tmp_
         patch.setattr(store, "_describe", fill_up)
         import_recordings("radhar", source, out)
     first = contents(out)
-    killed = write(out / "Train/jump/.0123.partial", "half")
+    killed = write(out / "Train/jump" / f".{'0123' * 8}.partial", "half")
     imported = import_recordings("radhar", source, out)
     assert (len(first), imported.already_there, len(imported.recordings)) == (1, 1, 3)
     assert first.items() <= contents(out).items() and not killed.exists()
