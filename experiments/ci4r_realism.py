@@ -21,7 +21,7 @@ def main(
     from simradar.files import atomic
     from simradar.report.page import new_figure
     from simradar.report.pictures import draw_spectrogram
-    from simradar.studies import limp
+    from studies import limp
 
     sides = {"real": limp.moving_excerpts(real)}
     sides["synthetic"] = limp.moving_excerpts(limp.simulate_limp_set(1, subjects, stages=progress))

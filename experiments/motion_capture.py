@@ -21,7 +21,7 @@ def main(
     from simradar.files import atomic
     from simradar.report.page import new_figure
     from simradar.report.pictures import draw_spectrogram
-    from simradar.studies.motion_capture import MEASURES, matched_pair, measures
+    from studies.motion_capture import MEASURES, matched_pair, measures
 
     pairs = [matched_pair(clip, activity, subject) for subject, clip in enumerate(clips)]
     values = np.array([[measures(recording) for recording in pair] for pair in pairs])

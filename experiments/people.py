@@ -24,8 +24,8 @@ def main(
     synthetic: Annotated[bool, Option(help="Turn off to measure the real walks only.")] = True,
     out: Annotated[Path, Option(help="For the activity model and its data.")] = Path("runs/people"),
 ) -> None:
-    from simradar.studies import people
     from simradar.synth.take import Take
+    from studies import people
 
     if synthetic:
         radar = simradar.Radar.load("iwr1443")

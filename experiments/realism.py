@@ -26,7 +26,7 @@ def main(
     seconds: Annotated[float, Option(min=2)] = 6.0,
     out: Annotated[Path, Option(help="Folder for the recipe, report and figures.")] = Path("runs/realism"),
 ) -> None:
-    from simradar.studies.realism import idrad_table, measure_realism, realism_table
+    from studies.realism import idrad_table, measure_realism, realism_table
 
     if real is None and test is None:
         print_table(*idrad_table())

@@ -32,7 +32,7 @@ def main(
     seed: Seed = 0,
     out: Path = Path("runs/mc3dcnn-paper"),
 ) -> None:
-    from simradar.studies.papers import gait_folds, gait_table
+    from studies.papers import gait_folds, gait_table
 
     if data is None:
         data, size = out / "simulated", {"subjects": 8, "recordings": takes, "seconds": 25}

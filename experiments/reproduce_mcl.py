@@ -31,7 +31,7 @@ def main(
     out: Path = Path("runs/mcl-paper"),
 ) -> None:
     from simradar.report.training import SPLITS
-    from simradar.studies.papers import identity_comparison, identity_table
+    from studies.papers import identity_comparison, identity_table
 
     if data is None:
         data, size = out / "simulated", {"subjects": 5, "recordings": takes, "seconds": 20}

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-import simradar
 from simradar.cli.common import new_app, print_next, print_table, progress, run
 from simradar.cli.learning import Epochs
 
@@ -31,10 +30,10 @@ def main(
     out: Annotated[Path | None, Option(help="[default: runs/EXPERIMENT]")] = None,
 ) -> None:
     from simradar.studies.mixed import heading
-    from simradar.studies.transfer import summary_table
+    from studies.transfer import sim_to_real, summary_table
 
     out = out or Path("runs", experiment)
-    results = simradar.sim_to_real(
+    results = sim_to_real(
         experiment,
         real,
         test,

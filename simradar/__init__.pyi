@@ -27,7 +27,6 @@ from .studies.compare import compare as compare
 from .studies.mixed import train_mixed as train_mixed
 from .studies.predicting import predict as predict
 from .studies.showing import show as show
-from .studies.transfer import sim_to_real as sim_to_real
 from .synth.generation import generate as generate
 from .synth.recipe import Recipe as Recipe
 from .synth.simulation import render_again as render_again

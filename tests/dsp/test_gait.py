@@ -3,8 +3,8 @@ import pytest
 
 from simradar import Recipe, gait_measures
 from simradar.dsp.tracks import follow
-from simradar.studies.people import gait_figures
 from simradar.synth.take import Take
+from studies.people import gait_figures
 from tests.dsp.clouds import RATE_HZ, body, merged
 
 

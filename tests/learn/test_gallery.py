@@ -7,7 +7,7 @@ import torch
 from simradar import InputError, Model, enroll, predict, save_recording, train, unenroll
 from simradar.learn.gallery import GALLERY_FILE, Gallery
 from simradar.learn.networks.gait import GaitNetwork, route_of
-from simradar.studies.tracking import overlaid
+from studies.tracking import overlaid
 from tests.learn.toys import toy_points
 
 

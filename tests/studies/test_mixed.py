@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from simradar import InputError, Model, train_mixed
-from simradar.studies.papers import gait_folds, gait_table, identity_comparison, identity_table
+from studies.papers import gait_folds, gait_table, identity_comparison, identity_table
 from tests.learn.toys import saved, toy_set, toy_spectrogram
 
 SCRIPT = Path(__file__).parents[2] / "experiments/train_mixed.py"

@@ -1,6 +1,6 @@
 from pytest import approx
 
-from simradar.studies.motion_capture import matched_pair, measures
+from studies.motion_capture import matched_pair, measures
 
 
 def test_our_walk_has_the_envelopes_of_a_captured_one(real_data):

@@ -3,9 +3,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from simradar import Radar, save_recording, sim_to_real, simulate
+from simradar import Radar, save_recording, simulate
 from simradar.learn.model import Model
-from simradar.studies import transfer
+from studies import transfer
+from studies.transfer import sim_to_real
 
 
 def test_every_arm_is_scored_on_the_same_windows_and_no_real_label_reaches_the_synthetic_one(

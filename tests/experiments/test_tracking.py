@@ -5,9 +5,9 @@ import pytest
 from simradar import Recipe, find_recordings, import_recordings, load_recording, people_in, simulate
 from simradar.data.recording import joined
 from simradar.learn.excerpts import catalogue
-from simradar.studies.identity import crowd, from_first_steps
-from simradar.studies.people import real_count_figures
-from simradar.studies.tracking import mota, score_tracks
+from studies.identity import crowd, from_first_steps
+from studies.people import real_count_figures
+from studies.tracking import mota, score_tracks
 from tests.learn.toys import toy_points
 
 

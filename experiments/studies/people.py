@@ -19,10 +19,10 @@ from simradar.learn.live import LivePredictor
 from simradar.learn.model import Model
 from simradar.learn.prediction import HOP_S
 from simradar.learn.splits import split
-from simradar.studies.identity import from_first_steps
-from simradar.studies.tracking import mota, overlaid, score_tracks
 from simradar.synth.simulation import Simulation
 from simradar.synth.take import Take
+from studies.identity import from_first_steps
+from studies.tracking import mota, overlaid, score_tracks
 
 Figures = dict[str, float]
 STRANGERS = 2

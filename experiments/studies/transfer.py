@@ -16,11 +16,11 @@ from simradar.learn.excerpts import Data, Excerpt, Task, catalogue
 from simradar.learn.runs import RESULTS_FILE, Run
 from simradar.learn.splits import split
 from simradar.learn.training import Stages, labelled, quietly
-from simradar.report.transfer import write_transfer_plot
 from simradar.settings import unknown
-from simradar.studies import identity, limp
 from simradar.studies.matching import simulate_like
 from simradar.studies.mixed import ARMS, MixedStudy
+from studies import identity, limp
+from studies.transfer_plot import write_transfer_plot
 
 Simulator = Callable[
     [Sequence[Excerpt], Path, int, Stages], Data

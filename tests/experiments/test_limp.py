@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from simradar.errors import InputError
-from simradar.studies.limp import WINDOW_S, moving_excerpts, moving_frames, simulate_limp_set
+from studies.limp import WINDOW_S, moving_excerpts, moving_frames, simulate_limp_set
 
 
 @pytest.fixture(scope="module")
