@@ -40,7 +40,7 @@ def import_(
     raw: Annotated[bool, _option("idrad, dca1000: keep the chirps too.", "--raw")] = False,
     out: Annotated[Path, typer.Option(help="Where the recordings go.")] = Path("data/real"),
     frame_rate: Annotated[
-        float | None, _option("csv: frames a second, if no time column or --radar.")
+        float | None, _option("csv, uart: frames a second, if no time column or --radar.")
     ] = None,
     columns: Annotated[str | None, _option("csv: unusual names, as in frame=nr,velocity=speed.")] = None,
     forward: Annotated[str | None, _option("csv: the axis out of the antenna, y (default) or x.")] = None,
@@ -54,7 +54,10 @@ def import_(
     range_db: Annotated[float | None, _option("image: the dB that its colours span (default 45).")] = None,
     colours: Annotated[str | None, _option("image: matlab_jet or a matplotlib map (default: found).")] = None,
     lanes: Annotated[int | None, _option("dca1000: 4 or 2 (default: by the radar's chip).")] = None,
+    word_order: Annotated[str | None, _option("dca1000: iiqq or iqiq (default: found).")] = None,
+    i_first: Annotated[bool, _option("dca1000: I was captured before Q.", "--i-first")] = False,
     q_first: Annotated[bool, _option("dca1000: Q was captured before I.", "--q-first")] = False,
+    whole_frames: Annotated[bool, _option("dca1000: drop an unfinished frame.", "--whole-frames")] = False,
     spectrogram: Annotated[bool, _option("dca1000: make a spectrogram too.", "--spectrogram")] = False,
     as_json: Json = False,
 ) -> None:
@@ -71,6 +74,7 @@ def import_(
                 columns={role.strip().lower(): name for role, _, name in pairs} or None, forward=forward,
                 unit=unit, intensity=intensity, positive=positive, seconds=seconds, max_speed_mps=max_speed,
                 range_db=range_db, colours=colours, lanes=lanes, q_first=q_first, spectrogram=spectrogram,
+                word_order=word_order, i_first=i_first, whole_frames=whole_frames,
             )  # fmt: skip
     except IncompleteImport as error:
         imported = error.imported

@@ -31,8 +31,11 @@ FORMATS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "ci4r": (PICTURES, (*AXES, "frame_rate_hz")),
     "image": (PICTURES, AXES),
     "csv": ((".csv", ".tsv"), ("frame_rate_hz", "columns", "forward", "unit", "positive", "intensity")),
-    "uart": ((".dat", ".bin"), ()),
-    "dca1000": ((".bin",), ("raw", "lanes", "q_first", "spectrogram")),
+    "uart": ((".dat", ".bin"), ("frame_rate_hz",)),
+    "dca1000": (
+        (".bin",),
+        ("raw", "lanes", "word_order", "i_first", "q_first", "whole_frames", "spectrogram"),
+    ),
 }
 PAPERWORK = re.compile(r"(?i)read_?me|licen[cs]e|copying|notes?\b|sources|requirements|logfile|thumbs")
 OURS = re.compile(r".*-[0-9a-f]{8}\.h5")

@@ -35,7 +35,10 @@ class ImportOptions(Frozen):
     colours: str | None = None
 
     lanes: Literal[2, 4] | None = None
+    word_order: Literal["iiqq", "iqiq"] | None = None
+    i_first: bool = False
     q_first: bool = False
+    whole_frames: bool = False
     spectrogram: bool = False
 
     def radar_or(self, known: Radar) -> Radar:
