@@ -1,11 +1,11 @@
-from .board import Board as Board
-from .doctor import examine as examine
+from .checks.doctor import examine as examine
+from .checks.live import Watcher as Watcher
+from .checks.validation import validate as validate
+from .device.board import Board as Board
+from .device.recording import record as record
+from .device.reflector import calibrate as calibrate
 from .emulator.device import Emulator as Emulator
 from .emulator.faults import Faults as Faults
 from .emulator.scenes import Replay as Replay
 from .emulator.scenes import Simulated as Simulated
 from .errors import BoardError as BoardError
-from .live import Watcher as Watcher
-from .recorder import record as record
-from .reflector import calibrate as calibrate
-from .validation import validate as validate

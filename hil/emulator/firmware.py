@@ -2,7 +2,7 @@
 
 from simradar.errors import InputError
 from simradar.radar import Radar
-from simradar.radar.cfg_reader import read_cfg
+from simradar.ti.cfg_reader import read_cfg
 
 PROMPT = "mmwDemo:/>"
 NEWLINE = "\n\r"

@@ -16,9 +16,9 @@ from simradar.data.store import find_recordings, load_recording, read_header
 from simradar.dsp.point_cloud import point_cloud
 from simradar.errors import InputError
 from simradar.radar import Radar
-from simradar.radar.boards import calibration_slots
 from simradar.synth.recipe import Recipe
 from simradar.synth.simulation import cubes
+from simradar.ti.boards import calibration_slots
 
 # Far beyond what `generate` makes by default, so that no model has met this person or this room.
 STRANGER, TAKE = "s9001", 9000

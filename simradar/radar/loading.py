@@ -6,10 +6,10 @@ from typing import Any
 
 from simradar.errors import InputError
 from simradar.files import read_settings_text
-from simradar.radar.cfg_reader import read_cfg
 from simradar.radar.model import Radar
 from simradar.radar.presets import PRESETS
 from simradar.settings import merged, read_toml, unknown
+from simradar.ti.cfg_reader import read_cfg
 
 
 def load_radar(source: str | Path, folder: Path = Path()) -> Radar:

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from simradar.radar.cfg_reader import read_cfg
 from simradar.radar.model import Radar
+from simradar.ti.cfg_reader import read_cfg
 
 # The threshold is 10 dB: at the usual 15, clutter removal leaves too little of someone squatting beyond 3 m.
 IWR1443_CFG = """

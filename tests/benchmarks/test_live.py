@@ -7,8 +7,8 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 import simradar
+from hil.checks.live import Watcher
 from hil.emulator.packets import write_packet
-from hil.live import Watcher
 from hil.routine import as_asked
 from simradar.data.packets import PacketParser, packet_points
 

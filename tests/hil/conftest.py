@@ -24,9 +24,9 @@ class Counting:
 @pytest.fixture(autouse=True)
 def own_home(monkeypatch, tmp_path):
     """No test sees this computer's ports, calibrations or cached models."""
-    monkeypatch.setattr("hil.ports.comports", list)
-    monkeypatch.setattr("hil.calibration.user_data_path", lambda _: tmp_path / "user-data")
-    monkeypatch.setattr("hil.models.user_cache_path", lambda _: tmp_path / "user-cache")
+    monkeypatch.setattr("hil.device.ports.comports", list)
+    monkeypatch.setattr("hil.device.calibration.user_data_path", lambda _: tmp_path / "user-data")
+    monkeypatch.setattr("hil.checks.model_choice.user_cache_path", lambda _: tmp_path / "user-cache")
     monkeypatch.chdir(tmp_path)
 
 
@@ -42,7 +42,7 @@ def emulator():
 @pytest.fixture
 def impatient(monkeypatch):
     for name in ("console.REPLY_TIMEOUT_S", "console.START_TIMEOUT_S", "board.SILENCE_S"):
-        monkeypatch.setattr(f"hil.{name}", 0.5)
+        monkeypatch.setattr(f"hil.device.{name}", 0.5)
 
 
 @pytest.fixture

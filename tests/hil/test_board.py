@@ -8,9 +8,9 @@ from pytest import approx
 
 import hil
 from hil import BoardError
-from hil.calibration import Calibration
+from hil.checks.link import check_link
+from hil.device.calibration import Calibration
 from hil.emulator import firmware
-from hil.link import check_link
 from simradar import InputError, find_recordings, load_recording
 
 
@@ -75,7 +75,7 @@ def test_ctrl_c_keeps_the_recording_and_stops_the_sensor(emulator):
 
 def test_a_sensor_left_running_is_taken_over_but_frozen_settings_need_a_reset(emulator, iwr1443):
     device = emulator()
-    for line in hil.board.runnable_cfg(iwr1443):
+    for line in hil.device.board.runnable_cfg(iwr1443):
         device.demo.receive(line + "\n")
     with hil.Board(device.device) as board:
         assert take(board.start(), 1)[0].packet.frame == 1

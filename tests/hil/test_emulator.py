@@ -8,7 +8,7 @@ from hil.emulator.firmware import Demo
 from hil.emulator.packets import write_packet
 from simradar import Radar, load_recording, save_recording, simulate
 from simradar.data.packets import HEADER, PacketParser, packet_points
-from simradar.radar.cfg_writer import write_cfg
+from simradar.ti.cfg_writer import write_cfg
 
 
 def configured(lines, sdk="2.1"):

@@ -5,7 +5,7 @@ import serial
 from serial.tools.list_ports_common import ListPortInfo
 
 from hil import BoardError
-from hil.ports import XDS110, find_ports, open_port
+from hil.device.ports import XDS110, find_ports, open_port
 
 # Command port, then data port, each as name, location and description.
 SYSTEMS = {
@@ -25,7 +25,7 @@ def plug_in(monkeypatch):
         for port, (_, location, description) in zip(ports, described, strict=True):
             port.location, port.description, port.serial_number = location, description, "R1031041"
             port.vid, port.pid = XDS110
-        monkeypatch.setattr("hil.ports.comports", lambda: ports[::-1])
+        monkeypatch.setattr("hil.device.ports.comports", lambda: ports[::-1])
         return ports[0].device, ports[1].device
 
     return plug

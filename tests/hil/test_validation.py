@@ -10,12 +10,13 @@ import pytest
 from rich.console import Console
 
 import hil
-from hil import models, screen
+from hil.checks import model_choice as models
+from hil.checks.link import check_velocity_step
+from hil.checks.models import check_model
+from hil.checks.simulator import check_simulator
+from hil.cli import screen
 from hil.emulator.scenes import Replay
-from hil.link import check_velocity_step
-from hil.model_check import check_model
 from hil.routine import as_asked
-from hil.simulator_check import check_simulator
 from simradar import (
     InputError,
     Model,
@@ -36,10 +37,10 @@ from simradar.learn.schedule import Training
 
 @pytest.fixture(autouse=True)
 def brief(monkeypatch):
-    monkeypatch.setattr("hil.simulator_check.SUBJECTS", 2)
-    monkeypatch.setattr("hil.simulator_check.SECONDS", 4)
-    monkeypatch.setattr("hil.validation.EMPTY_S", (1, 1))
-    monkeypatch.setattr("hil.model_check.TIMED_PREDICTIONS", 1)
+    monkeypatch.setattr("hil.checks.simulator.SUBJECTS", 2)
+    monkeypatch.setattr("hil.checks.simulator.SECONDS", 4)
+    monkeypatch.setattr("hil.checks.validation.EMPTY_S", (1, 1))
+    monkeypatch.setattr("hil.checks.models.TIMED_PREDICTIONS", 1)
 
 
 @pytest.fixture(scope="module")

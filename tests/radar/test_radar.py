@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from simradar import InputError, Radar
-from simradar.radar.cfg_reader import read_cfg
-from simradar.radar.cfg_writer import write_cfg
 from simradar.radar.presets import IWR1443_CFG
+from simradar.ti.cfg_reader import read_cfg
+from simradar.ti.cfg_writer import write_cfg
 
 
 def test_presets_have_their_published_steps(iwr1443, idrad):

@@ -13,7 +13,7 @@ from simradar.data.options import ImportOptions, Note, path_parts
 from simradar.data.readers.image import picture_db, spectrogram_recording
 from simradar.data.recording import Recording
 from simradar.radar import Radar
-from simradar.radar.cfg_reader import read_cfg
+from simradar.ti.cfg_reader import read_cfg
 
 AXES = {"seconds": 10.0, "max_speed_mps": 1.89, "range_db": 45.0, "colours": "matlab_jet"}
 BINS = 201  # a quarter of the rows, and still finer than the window that made the picture

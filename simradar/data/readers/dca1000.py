@@ -16,7 +16,7 @@ from simradar.data.options import ImportOptions, Note
 from simradar.data.recording import Recording
 from simradar.errors import InputError
 from simradar.radar import Radar
-from simradar.radar.boards import bits
+from simradar.ti.boards import bits
 
 PACKET_HEADER = struct.Struct("<IIIH")  # sequence from 1, length, then the bytes before it in 48 bits
 MAX_PAYLOAD_BYTES = 9000

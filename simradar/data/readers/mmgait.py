@@ -14,7 +14,7 @@ from simradar.data.recording import Recording
 from simradar.data.tables import open_table, plain_name
 from simradar.errors import InputError
 from simradar.radar import Radar
-from simradar.radar.cfg_reader import read_cfg
+from simradar.ti.cfg_reader import read_cfg
 
 HEADER = ["frame", "obj", "x", "y", "z", "doppler"]  # then intensity, year, month, day and the time
 STALE_FRAMES = 400  # the serial buffer holds fewer than this

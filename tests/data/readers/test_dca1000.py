@@ -7,7 +7,7 @@ from pytest import approx
 
 from simradar import InputError, import_recordings, render_points
 from simradar.data.readers import dca1000
-from simradar.radar.cfg_reader import read_cfg
+from simradar.ti.cfg_reader import read_cfg
 from tests.data.outside_files import read, write
 
 PAYLOAD = 1456

@@ -3,8 +3,8 @@
 import math
 
 from simradar.errors import InputError
-from simradar.radar import boards
 from simradar.radar.model import Radar
+from simradar.ti import boards
 
 
 def write_cfg(radar: Radar, sdk: str = "2.1") -> list[str]:

@@ -7,14 +7,14 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Self
 
-from hil.calibration import Calibration
-from hil.console import Console, halt_cause
+from hil.device.calibration import Calibration
+from hil.device.console import Console, halt_cause
+from hil.device.ports import COMMAND_BAUD, DATA_BAUD, find_ports, open_port, usb_serial_number
+from hil.device.stream import Arrival, PacketStream
 from hil.errors import RESET, BoardError
-from hil.ports import COMMAND_BAUD, DATA_BAUD, find_ports, open_port, usb_serial_number
-from hil.stream import Arrival, PacketStream
 from simradar.errors import InputError
 from simradar.radar import Radar
-from simradar.radar.cfg_writer import write_cfg
+from simradar.ti.cfg_writer import write_cfg
 
 SILENCE_S = 3.0
 POLL_S = 0.1

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hil.findings import Finding
-from hil.link import Run
-from hil.models import GAITS, trained_elsewhere
+from hil.checks.findings import Finding
+from hil.checks.link import Run
+from hil.checks.model_choice import GAITS, trained_elsewhere
 from hil.routine import as_asked
 from simradar.data.packets import packet_points
 from simradar.data.people import EMPTY, People, people_in

@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from hil.board import Board, runnable_cfg
+from hil.checks.findings import Finding
+from hil.checks.guide import Guide
+from hil.checks.link import Run, check_link, check_velocity_step
+from hil.checks.model_choice import choose_models, radar_for
+from hil.checks.models import check_model
+from hil.checks.results import Validation, make_room
+from hil.checks.simulator import check_simulator
+from hil.device.board import Board, runnable_cfg
+from hil.device.recording import RecordingCutShort, record
+from hil.device.stream import Arrival
 from hil.emulator.scenes import STRANGER, is_simulated
 from hil.errors import BoardError
-from hil.findings import Finding
-from hil.guide import Guide
-from hil.link import Run, check_link, check_velocity_step
-from hil.model_check import check_model
-from hil.models import choose_models, radar_for
-from hil.recorder import RecordingCutShort, record
-from hil.results import Validation, make_room
-from hil.simulator_check import check_simulator
-from hil.stream import Arrival
 from kinematics import ACTIVITIES
 from simradar.data.people import EMPTY, people_in
 from simradar.errors import InputError

@@ -8,7 +8,7 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
-from hil.live import Person, View
+from hil.checks.live import Person, View
 from simradar.radar import Radar
 
 COLOURS = ("cyan", "yellow", "magenta", "green", "red", "blue")

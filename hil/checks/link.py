@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hil.findings import Finding
-from hil.stream import Arrival
+from hil.checks.findings import Finding
+from hil.device.stream import Arrival
 from simradar.data.packets import fixed_points, measured_range_bin_m
 from simradar.dsp.tracks import Track
 from simradar.radar import Radar

@@ -4,10 +4,10 @@ import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
-from hil.board import Board, runnable_cfg
-from hil.findings import Finding
-from hil.link import check_link
-from hil.ports import find_ports
+from hil.checks.findings import Finding
+from hil.checks.link import check_link
+from hil.device.board import Board, runnable_cfg
+from hil.device.ports import find_ports
 from simradar.errors import InputError
 from simradar.radar import Radar
 

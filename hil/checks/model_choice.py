@@ -9,7 +9,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 import simradar
-from hil.board import runnable_cfg
+from hil.device.board import runnable_cfg
 from hil.routine import as_asked
 from simradar.errors import InputError
 from simradar.learn.gallery import gallery_path

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from hil.console import Firmware
-from hil.findings import Finding, all_pass
-from hil.model_check import ModelResult
+from hil.checks.findings import Finding, all_pass
+from hil.checks.models import ModelResult
+from hil.device.console import Firmware
 from simradar.errors import InputError
 from simradar.files import write_text
 from simradar.learn.model import Model

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from hil.board import Board
+from hil.device.board import Board
 from simradar.data.packets import packet_points
 from simradar.dsp.tracks import Track
 from simradar.learn.gallery import Gallery, Match, signatures, walking

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hil.findings import Finding
+from hil.checks.findings import Finding
 from kinematics import ACTIVITIES
 from simradar.data.people import People
 from simradar.data.recording import Recording

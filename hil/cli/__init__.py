@@ -27,7 +27,7 @@ from simradar.cli.common import (
 from simradar.errors import InputError
 
 if TYPE_CHECKING:
-    from hil.board import Board
+    from hil.device.board import Board
     from simradar.radar import Radar
 
 app = new_app("Check models and the simulator against a live IWR1443BOOST, or against its emulator.")
@@ -55,7 +55,7 @@ def _radar(
     from simradar.radar import Radar
 
     if models and not name:
-        from hil.models import radar_for
+        from hil.checks.model_choice import radar_for
 
         return radar_for(models, note).mounted(height_m, tilt_deg)
     return Radar.load(name or "iwr1443").mounted(height_m, tilt_deg)
@@ -83,7 +83,7 @@ def _ports(
 
 @contextmanager
 def _board(device: str | None, data_port: str | None, emulate: bool, radar: "Radar") -> Iterator["Board"]:
-    from hil.board import Board, runnable_cfg
+    from hil.device.board import Board, runnable_cfg
 
     runnable_cfg(radar)
     with _ports(device, data_port, emulate, radar) as ports, Board(*ports) as board:
@@ -107,11 +107,11 @@ def validate(
     as_json: Json = False,
 ) -> None:
     """Record a guided session, then check the link, the models and the simulator. Exits 1 if any fails."""
-    from hil.guide import TerminalGuide
+    from hil.checks.guide import TerminalGuide
 
     settings = _radar(radar, height, tilt, model)
     with _board(device, data_port, emulate, settings) as board:
-        from hil import validation
+        from hil.checks import validation
 
         is_real = not board.firmware.emulated
         result = validation.validate(
@@ -154,20 +154,20 @@ def record(
     ] = None,
 ) -> None:
     """Record labelled points. An error or Ctrl-C keeps what came before."""
-    from hil import recorder
-    from hil.guide import TerminalGuide
+    from hil.checks.guide import TerminalGuide
+    from hil.device import recording
 
     settings, activity = _radar(radar, height, tilt), activity_label(activity)
     out = out or Path("data/emulated" if emulate else "data/real")
     limits_s = [limit for limit in (seconds, frames and frames / settings.frame_rate_hz) if limit is not None]
     seconds = min(limits_s, default=30.0)
-    recorder.frames_in(seconds, settings.frame_rate_hz)
+    recording.frames_in(seconds, settings.frame_rate_hz)
     with _board(device, data_port, emulate, settings) as board:
         guide = TerminalGuide(False, countdown and sys.stderr.isatty() and not board.firmware.emulated)
         board.cue(activity or "walk", subject)
         guide.begin(activity, subject, seconds)
         with guide.stage("Recording") as update:
-            path = recorder.record(
+            path = recording.record(
                 board.start(settings), out, seconds=seconds, subject=subject, activity=activity,
                 session=session, progress=update,
             )  # fmt: skip
@@ -190,9 +190,9 @@ def live(
     """Show the points from above, and each person's activity and name."""
     settings = _radar(radar, height, tilt, model)
     with _board(device, data_port, emulate, settings) as board:
-        from hil.live import Watcher
-        from hil.models import choose_models, without_invented_people
-        from hil.screen import show
+        from hil.checks.live import Watcher
+        from hil.checks.model_choice import choose_models, without_invented_people
+        from hil.cli.screen import show
 
         chosen = choose_models(settings, model or (), say=note, stages=progress)
         watcher = Watcher(settings, chosen if model else without_invented_people(chosen, note))
@@ -207,7 +207,7 @@ def doctor(
     device: Device = None, data_port: DataPort = None, radar: RadarName = "iwr1443", emulate: Emulate = False
 ) -> None:
     """Go from the cable to the points, and say what is wrong. Exits 1 if anything is."""
-    from hil.doctor import examine
+    from hil.checks.doctor import examine
 
     settings, failed = _radar(radar), False
     with _ports(device, data_port, emulate, settings) as ports:
@@ -230,7 +230,7 @@ def calibrate(
     emulate: Emulate = False,
 ) -> None:
     """Measure range bias and channel phases against a corner reflector, and keep them for this board."""
-    from hil import reflector
+    from hil.device import reflector
 
     with _board(device, data_port, emulate, _radar("iwr1443")) as board:
         note(f"A corner reflector must stand straight ahead, {distance:g} m away, at the antennas' height.")

@@ -10,9 +10,9 @@ from datetime import datetime
 from pathlib import Path
 
 import simradar
-from hil.board import Board
+from hil.device.board import Board
+from hil.device.stream import Arrival
 from hil.errors import STOP_SIGNALS, BoardError
-from hil.stream import Arrival
 from simradar.data.frames import MAX_FRAMES
 from simradar.data.packets import packets_recording
 from simradar.data.recording import Recording

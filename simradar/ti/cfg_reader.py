@@ -5,10 +5,10 @@ import re
 from typing import Any
 
 from simradar.errors import InputError
-from simradar.radar import boards
 from simradar.radar.model import Radar
 from simradar.radar.parts import Board
 from simradar.settings import unknown
+from simradar.ti import boards
 
 # Arguments that we read, not counting the leading sub-frame index of the later chips.
 ARGUMENTS = {

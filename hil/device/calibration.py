@@ -10,8 +10,8 @@ from pydantic import Field
 
 from simradar.files import safe_name, write_text
 from simradar.radar import Radar
-from simradar.radar.boards import calibration_slots
 from simradar.settings import Frozen, read_toml
+from simradar.ti.boards import calibration_slots
 
 
 class Calibration(Frozen):

@@ -6,9 +6,9 @@ import time
 
 import numpy as np
 
-from hil.board import Board
-from hil.calibration import Calibration
-from hil.console import halt_cause
+from hil.device.board import Board
+from hil.device.calibration import Calibration
+from hil.device.console import halt_cause
 from hil.errors import BoardError
 from simradar.data.packets import packet_points
 from simradar.dsp.point_cloud import point_cloud

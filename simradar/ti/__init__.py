@@ -1,0 +1,1 @@
+"""All that is TI's: boards, firmwares, the `.cfg` grammar and the packets."""
