@@ -29,7 +29,7 @@ def main(
     epochs: Epochs = None,
     out: Annotated[Path | None, Option(help="[default: runs/EXPERIMENT]")] = None,
 ) -> None:
-    from simradar.studies.mixed import heading
+    from simradar.sim2real.mixed import heading
     from studies.transfer import sim_to_real, summary_table
 
     out = out or Path("runs", experiment)

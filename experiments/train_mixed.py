@@ -34,8 +34,8 @@ def main(
     seed: Seed = 0,
     out: Annotated[Path, Option(help="Folder for results.json and the models.")] = Path("runs/mixed"),
 ) -> None:
-    from simradar.studies.matching import simulate_like
-    from simradar.studies.mixed import heading, table, train_mixed
+    from simradar.sim2real.matching import simulate_like
+    from simradar.sim2real.mixed import heading, table, train_mixed
 
     if test:
         simradar.find_recordings(test)  # a wrong path should not cost a training

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from simradar.data.people import people_in
-from simradar.learn.excerpts import Excerpt
-from simradar.learn.gallery import WALKING_MPS
-from simradar.learn.training import Stages, quietly
-from simradar.studies.calibration.fit import calibrate
+from simradar.data.excerpts import Excerpt
+from simradar.learn.enrolment import WALKING_MPS
+from simradar.learn.train import Stages, quietly
+from simradar.sim2real.calibration.fit import calibrate
 from simradar.synth.generation import generate
 from simradar.synth.recipe import Recipe
+from simradar.tracking.people import people_in
 
 SUBJECTS = 1500  # with fewer, a network learns their recordings by heart
 PRETRAINING = {"epochs": 40, "batch": 96}

@@ -4,12 +4,12 @@ import joblib
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from simradar.data.excerpts import Data, Excerpt, catalogue
 from simradar.data.readers.ci4r import AXES, BINS, ci4r_radar
 from simradar.data.recording import Recording
 from simradar.dsp.joined_stft import gated_chirps, joined_stft
 from simradar.errors import InputError
-from simradar.learn.excerpts import Data, Excerpt, catalogue
-from simradar.learn.training import Stages, quietly
+from simradar.learn.train import Stages, quietly
 from simradar.synth.recipe import Recipe
 from simradar.synth.simulation import Simulation
 from simradar.synth.take import Take

@@ -8,7 +8,7 @@ import kinematics
 from simradar.data.recording import Recording, joined
 from simradar.errors import InputError
 from simradar.radar import Radar
-from simradar.studies.spectrogram_statistics import spectrogram_statistics
+from simradar.sim2real.spectrogram_statistics import spectrogram_statistics
 from simradar.synth.recipe import Recipe
 from simradar.synth.simulation import Simulation
 from simradar.synth.take import Take

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from simradar.learn.clips import prepare
-from simradar.learn.excerpts import Data
-from simradar.learn.preprocessing import Preprocessing
-from simradar.learn.runs import fit
-from simradar.learn.schedule import Training
-from simradar.learn.splits import Method, folds, split
-from simradar.learn.training import Stages, controls, labelled, quietly
-from simradar.learn.windows import Windows
+from simradar.data.excerpts import Data
+from simradar.data.splits import Method, folds, split
+from simradar.learn.fitting.runs import fit
+from simradar.learn.fitting.settings import Training
+from simradar.learn.inputs.labelling import prepare
+from simradar.learn.inputs.preprocessing import Preprocessing
+from simradar.learn.inputs.windows import Windows
+from simradar.learn.train import Stages, controls, labelled, quietly
 
 Table = tuple[list[str], list[list[str]]]
 

@@ -7,20 +7,20 @@ from itertools import combinations
 import numpy as np
 from sklearn.metrics import roc_curve
 
-from simradar.data.people import people_in
+from simradar.data.excerpts import Data, catalogue
 from simradar.data.recording import Recording, joined
-from simradar.dsp.gait import gait_measures
+from simradar.data.splits import split
 from simradar.errors import InputError
-from simradar.learn.clips import Clip, prepare
-from simradar.learn.cutting import places_in
-from simradar.learn.excerpts import Data, catalogue
-from simradar.learn.gallery import Gallery, Template, signatures, walking
+from simradar.learn.enrolment import Gallery, Template, signatures, walking
+from simradar.learn.inputs.cutting import places_in
+from simradar.learn.inputs.labelling import Clip, prepare
 from simradar.learn.live import LivePredictor
 from simradar.learn.model import Model
-from simradar.learn.prediction import HOP_S
-from simradar.learn.splits import split
+from simradar.learn.predictor import HOP_S
 from simradar.synth.simulation import Simulation
 from simradar.synth.take import Take
+from simradar.tracking.gait import gait_measures
+from simradar.tracking.people import people_in
 from studies.identity import from_first_steps
 from studies.tracking import mota, overlaid, score_tracks
 

@@ -13,10 +13,10 @@ from kinematics import ACTIVITIES
 from simradar.data.recording import Recording
 from simradar.data.store import Paths, find_recordings, read_header
 from simradar.files import atomic, write_text
-from simradar.learn.training import Stages, quietly
+from simradar.learn.train import Stages, quietly
 from simradar.report.comparison import distributions
-from simradar.studies.calibration.fit import calibrate
-from simradar.studies.compare import Comparison, compare
+from simradar.sim2real.calibration.fit import calibrate
+from simradar.sim2real.compare import Comparison, compare
 from simradar.synth.recipe import Physics, Recipe
 from simradar.synth.simulation import simulate
 

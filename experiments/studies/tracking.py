@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from simradar.data.people import cloud_of
 from simradar.data.recording import Recording
-from simradar.dsp.tracks import Track
 from simradar.errors import InputError
+from simradar.tracking.people import cloud_of
+from simradar.tracking.tracks import Track
 
 MATCH_M = 0.75
 

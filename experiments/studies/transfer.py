@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from simradar.data.excerpts import Data, Excerpt, Task, catalogue
+from simradar.data.splits import split
 from simradar.data.store import find_recordings
 from simradar.errors import InputError
 from simradar.files import write_text
-from simradar.learn.excerpts import Data, Excerpt, Task, catalogue
-from simradar.learn.runs import RESULTS_FILE, Run
-from simradar.learn.splits import split
-from simradar.learn.training import Stages, labelled, quietly
+from simradar.learn.fitting.runs import RESULTS_FILE, Run
+from simradar.learn.train import Stages, labelled, quietly
 from simradar.settings import unknown
-from simradar.studies.matching import simulate_like
-from simradar.studies.mixed import ARMS, MixedStudy
+from simradar.sim2real.matching import simulate_like
+from simradar.sim2real.mixed import ARMS, MixedStudy
 from studies import identity, limp
 from studies.transfer_plot import write_transfer_plot
 

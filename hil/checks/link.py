@@ -7,8 +7,8 @@ import numpy as np
 from hil.checks.findings import Finding
 from hil.device.stream import Arrival
 from simradar.data.packets import fixed_points, measured_range_bin_m
-from simradar.dsp.tracks import Track
 from simradar.radar import Radar
+from simradar.tracking.tracks import Track
 
 RATE_TOLERANCE = 0.10
 MAX_LOST_SHARE = 0.01

@@ -11,12 +11,12 @@ from threadpoolctl import threadpool_limits
 
 from hil.device.board import Board
 from simradar.data.packets import packet_points
-from simradar.dsp.tracks import Track
-from simradar.learn.gallery import Gallery, Match, signatures, walking
+from simradar.learn.enrolment import Gallery, Match, signatures, walking
 from simradar.learn.live import LivePerson, LivePredictor
 from simradar.learn.model import Model
-from simradar.learn.prediction import HOP_S
+from simradar.learn.predictor import HOP_S
 from simradar.radar import Radar
+from simradar.tracking.tracks import Track
 
 SMOOTHING_S = 1.0
 NAME_WINDOWS = 30

@@ -12,10 +12,10 @@ import simradar
 from hil.device.board import runnable_cfg
 from hil.routine import as_asked
 from simradar.errors import InputError
-from simradar.learn.gallery import gallery_path
+from simradar.learn.enrolment import gallery_path
+from simradar.learn.fitting.runs import latest_runs
 from simradar.learn.model import MODEL_FILE, Model
-from simradar.learn.runs import latest_runs
-from simradar.learn.training import Stages, quietly, train
+from simradar.learn.train import Stages, quietly, train
 from simradar.radar import Radar
 from simradar.synth.generation import generate
 from simradar.synth.plan import DEFAULT_ACTIVITIES

@@ -12,17 +12,18 @@ from hil.checks.findings import Finding
 from hil.checks.link import Run
 from hil.checks.model_choice import GAITS, trained_elsewhere
 from hil.routine import as_asked
+from simradar.data.excerpts import Data, catalogue
 from simradar.data.packets import packet_points
-from simradar.data.people import EMPTY, People, people_in
+from simradar.data.recording import EMPTY
 from simradar.data.store import read_header
-from simradar.learn.clips import prepare
-from simradar.learn.excerpts import Data, catalogue
+from simradar.learn.inputs.labelling import prepare
+from simradar.learn.inputs.windows import Windows
 from simradar.learn.live import LivePredictor
 from simradar.learn.model import Model
 from simradar.learn.scores import NOBODY, Score
-from simradar.learn.windows import Windows
 from simradar.radar import Radar
 from simradar.synth.simulation import simulate
+from simradar.tracking.people import People, people_in
 
 MIN_BALANCED_ACCURACY = 0.7
 MIN_CLASS_ACCURACY = 0.5

@@ -15,7 +15,7 @@ from simradar.learn.model import Model
 from simradar.radar import Radar
 from simradar.report.comparison import distributions, example_pair
 from simradar.report.page import write_page
-from simradar.studies.compare import Comparison
+from simradar.sim2real.compare import Comparison
 
 RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
 

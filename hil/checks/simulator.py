@@ -8,14 +8,14 @@ import numpy as np
 
 from hil.checks.findings import Finding
 from kinematics import ACTIVITIES
-from simradar.data.people import People
 from simradar.data.recording import Recording
 from simradar.errors import InputError
 from simradar.radar import Radar
-from simradar.studies.body_statistics import Values
-from simradar.studies.compare import Comparison, compare
+from simradar.sim2real.body_statistics import Values
+from simradar.sim2real.compare import Comparison, compare
 from simradar.synth.floor_plan import reach_m
 from simradar.synth.simulation import simulate
+from simradar.tracking.people import People
 
 SUBJECTS = 6
 SECONDS = 10.0

@@ -19,12 +19,13 @@ from hil.device.stream import Arrival
 from hil.emulator.scenes import STRANGER, is_simulated
 from hil.errors import BoardError
 from kinematics import ACTIVITIES
-from simradar.data.people import EMPTY, people_in
+from simradar.data.recording import EMPTY
 from simradar.errors import InputError
 from simradar.files import exclusive
 from simradar.learn.model import Model
 from simradar.radar import Radar
 from simradar.settings import unknown
+from simradar.tracking.people import people_in
 
 EMPTY_S = (5.0, 10.0)  # the least and the most
 MAX_SECONDS = 600.0

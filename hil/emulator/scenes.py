@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from hil.routine import as_asked
 from kinematics import ACTIVITIES
-from simradar.data.people import EMPTY
+from simradar.data.recording import EMPTY
 from simradar.data.store import find_recordings, load_recording, read_header
 from simradar.dsp.point_cloud import point_cloud
 from simradar.errors import InputError

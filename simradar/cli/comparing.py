@@ -22,7 +22,7 @@ def compare(
     json: Json = False,
 ) -> None:
     """Measure the gap between real and synthetic recordings."""
-    from simradar.studies.compare import compare
+    from simradar.sim2real.compare import compare
 
     out = _report_path(out) if out or not json else None
     with progress("Comparing") as update:

@@ -49,7 +49,7 @@ def data_or_default(data: list[Path] | None) -> list[Path]:
 
 
 def run_or_newest(run: Path | None) -> Path:
-    from simradar.learn.runs import latest_runs
+    from simradar.learn.fitting.runs import latest_runs
 
     if not (found := [run] if run else latest_runs()):
         raise InputError("runs: holds no trained model. Make one with `simradar train`, or name its folder.")
@@ -101,8 +101,8 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Train a model on synthetic or real recordings, or both, and test it on a part held out."""
-    from simradar.learn.schedule import Training
-    from simradar.learn.training import quietly, train
+    from simradar.learn.fitting.settings import Training
+    from simradar.learn.train import quietly, train
     from simradar.report.training import tested_on, write_training_report
     from simradar.settings import read_toml
 
@@ -154,7 +154,7 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score a model on labelled recordings, leaving out what it was trained on."""
-    from simradar.learn.training import evaluate
+    from simradar.learn.train import evaluate
 
     run = run_or_newest(run)
     if predictions and predictions.exists():
@@ -181,7 +181,7 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Find everyone in recordings, and say what each does when, or who they are."""
-    from simradar.studies.predicting import predict
+    from simradar.learn.predict import predict
 
     run = run_or_newest(run)
     result = predict(

@@ -25,7 +25,7 @@ def enroll(
     as_json: Json = False,
 ) -> None:
     """Add people to an identity model from half a minute of walking each. With no DATA, list them."""
-    from simradar.learn import gallery as enrolment
+    from simradar.learn import enrolment
     from simradar.learn.model import Model
 
     run, walks = _run_and_walks(data or [])
@@ -53,8 +53,8 @@ def enroll(
 
 
 def _run_and_walks(paths: list[Path]) -> tuple[Path, list[Path]]:
+    from simradar.learn.fitting.runs import latest_runs
     from simradar.learn.model import MODEL_FILE, Model
-    from simradar.learn.runs import latest_runs
 
     if paths and (paths[0].suffix == ".safetensors" or (paths[0] / MODEL_FILE).exists()):
         return paths[0], paths[1:]

@@ -15,6 +15,7 @@ from simradar.radar.parts import Mount
 from simradar.radar.paths import GHOST as GHOST
 from simradar.radar.paths import ROOM as ROOM
 
+EMPTY = "empty"  # the activity of a recording with nobody in it
 PER_FRAME = ("time_s", "spectrogram", "point_counts", "joints_m", "person_activity", "adc")
 PER_POINT = ("points", "point_owner")
 

@@ -1,1 +1,1 @@
-"""From ADC cubes to spectrograms, point clouds and tracks."""
+"""From ADC cubes to spectrograms and point clouds."""

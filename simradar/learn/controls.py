@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from simradar.learn.cutting import Place
-from simradar.learn.preprocessing import Preprocessing
+from simradar.learn.inputs.cutting import Place
+from simradar.learn.inputs.preprocessing import Preprocessing
+from simradar.learn.inputs.windows import Windows
 from simradar.learn.scores import Score
-from simradar.learn.windows import Windows
 
 MOST_WINDOWS = 5000
 

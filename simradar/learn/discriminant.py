@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from simradar.learn.cutting import Augmentation
+from simradar.learn.inputs.cutting import Augmentation
+from simradar.learn.inputs.windows import Windows
 from simradar.learn.networks.gait import GaitNetwork, route_of
-from simradar.learn.windows import Windows
 
 DRAWS_PER_WINDOW, DRAWS = 30, (512, 20_000)
 BATCH = 128

@@ -11,8 +11,8 @@ import torch
 
 from simradar.errors import InputError
 from simradar.files import atomic
+from simradar.learn.inputs.preprocessing import MAX_POINTS, Preprocessing
 from simradar.learn.model import Model
-from simradar.learn.preprocessing import MAX_POINTS, Preprocessing
 
 TOLERANCE = 1e-3
 INPUTS = {"points": ["points", "body"], "spectrogram": ["spectrogram", "features"]}

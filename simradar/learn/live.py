@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from simradar.dsp.background import Background, BackgroundStream, as_points
-from simradar.dsp.tracks import Track, Tracker
 from simradar.errors import InputError
-from simradar.learn.cutting import Place
+from simradar.learn.inputs.cutting import Place
+from simradar.learn.inputs.signals import point_signal
 from simradar.learn.model import Model
-from simradar.learn.signals import point_signal
 from simradar.radar.parts import Mount
+from simradar.tracking.background import Background, BackgroundStream, as_points
+from simradar.tracking.tracks import Track, Tracker
 
 GONE_AFTER_S = 1.5
 SETTLING_S = 2.0  # of track before a window, for the smoothed path

@@ -10,14 +10,14 @@ import torch
 from numpy.typing import NDArray
 from pydantic import Field
 
+from simradar.data.excerpts import Excerpt, Task
 from simradar.errors import InputError
-from simradar.learn.cutting import Place, cut
-from simradar.learn.excerpts import Excerpt, Task
+from simradar.learn.inputs.cutting import Place, cut
+from simradar.learn.inputs.preprocessing import Preprocessing
+from simradar.learn.inputs.windows import Windows
 from simradar.learn.networks import Network, network_named
-from simradar.learn.preprocessing import Preprocessing
 from simradar.learn.scores import Score
 from simradar.learn.tensor_file import read_tensors, write_tensors
-from simradar.learn.windows import Windows
 from simradar.radar import Radar
 from simradar.settings import Frozen
 

@@ -5,8 +5,8 @@ import itertools
 import pytest
 
 from simradar import people_in, simulate
-from simradar.dsp.background import BackgroundStream
-from simradar.dsp.tracks import Tracker
+from simradar.tracking.background import BackgroundStream
+from simradar.tracking.tracks import Tracker
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from simradar import Recipe, find_recordings, import_recordings, load_recording, people_in, simulate
+from simradar.data.excerpts import catalogue
 from simradar.data.recording import joined
-from simradar.learn.excerpts import catalogue
 from studies.identity import crowd, from_first_steps
 from studies.people import real_count_figures
 from studies.tracking import mota, score_tracks

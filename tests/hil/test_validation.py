@@ -27,12 +27,12 @@ from simradar import (
     simulate,
     train,
 )
-from simradar.data.people import people_in
-from simradar.learn.clips import prepare
-from simradar.learn.excerpts import catalogue
-from simradar.learn.gallery import enroll
-from simradar.learn.runs import fit
-from simradar.learn.schedule import Training
+from simradar.data.excerpts import catalogue
+from simradar.learn.enrolment import enroll
+from simradar.learn.fitting.runs import fit
+from simradar.learn.fitting.settings import Training
+from simradar.learn.inputs.labelling import prepare
+from simradar.tracking.people import people_in
 
 
 @pytest.fixture(autouse=True)

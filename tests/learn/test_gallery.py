@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from simradar import InputError, Model, enroll, predict, save_recording, train, unenroll
-from simradar.learn.gallery import GALLERY_FILE, Gallery
+from simradar.learn.enrolment import GALLERY_FILE, Gallery
 from simradar.learn.networks.gait import GaitNetwork, route_of
 from studies.tracking import overlaid
 from tests.learn.toys import toy_points

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from simradar import InputError, LivePredictor, Windows, export_onnx, predict
-from simradar.learn.cutting import cut
+from simradar.learn.inputs.cutting import cut
 from tests.learn.toys import saved, toy_points
 
 

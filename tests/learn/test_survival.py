@@ -14,7 +14,7 @@ import pytest
 import simradar
 from simradar import InputError, evaluate
 from simradar.files import exclusive
-from simradar.learn import trainer
+from simradar.learn.fitting import loop
 
 SIMRADAR = Path(sys.executable).with_name("simradar")
 train = partial(simradar.train, device="cpu")  # CUDA sums in no fixed order
@@ -56,7 +56,7 @@ def test_a_full_disk_loses_nothing(toy_run, toy_folder, tmp_path, monkeypatch, f
         if len(writes) == failing_write:
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(trainer, "CHECKPOINT_EVERY_S", -1)
+    monkeypatch.setattr(loop, "CHECKPOINT_EVERY_S", -1)
     monkeypatch.setattr(Path, "write_bytes", filling)
     with pytest.raises(OSError, match="No space"):
         train(toy_folder, out=tmp_path, epochs=3)

@@ -6,11 +6,11 @@ import torch
 from pytest import approx
 
 from simradar import InputError, Recipe, Windows, simulate
-from simradar.learn import spool
-from simradar.learn.clips import prepare, within_budget
-from simradar.learn.cutting import Augmentation
-from simradar.learn.excerpts import catalogue
-from simradar.learn.preprocessing import Preprocessing
+from simradar.data.excerpts import catalogue
+from simradar.learn.inputs import spool
+from simradar.learn.inputs.cutting import Augmentation
+from simradar.learn.inputs.labelling import prepare, within_budget
+from simradar.learn.inputs.preprocessing import Preprocessing
 from tests.learn.toys import toy_points, toy_set, toy_spectrogram
 
 

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from simradar.learn.inputs.preprocessing import MAX_POINTS
 from simradar.learn.networks.base import Network
-from simradar.learn.preprocessing import MAX_POINTS
 
 CACHED_WINDOWS = 4
 LEAD_S = 0.3  # more would drown the body's shape

@@ -8,9 +8,9 @@ from PIL import Image
 from pytest import approx
 
 from simradar import InputError, import_recordings, load_recording, render_points
-from simradar.data.people import people_in
 from simradar.data.readers import radhar
 from simradar.data.readers.mmgait import mmgait_radar
+from simradar.tracking.people import people_in
 from tests.data.outside_files import MMGAIT_HEADER, jet_picture, radhar_text, read, write
 
 ROWS = [(0, 2.0, 0.5, -0.25, -0.61, 30.0043), (2, 1, 0, 0, 0, 10), (0, 3, 0, "1e-05", 0, 10)]

@@ -1,0 +1,180 @@
+"""The one training loop."""
+
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch.nn.functional import cross_entropy
+from torch.nn.parallel import DistributedDataParallel
+
+from simradar.errors import InputError
+from simradar.learn.discriminant import solve_head
+from simradar.learn.fitting.machine import Machine
+from simradar.learn.fitting.settings import Training
+from simradar.learn.inputs.cutting import Augmentation
+from simradar.learn.inputs.labelling import Progress
+from simradar.learn.inputs.windows import Windows
+from simradar.learn.model import Card, Model
+from simradar.learn.networks import Network
+from simradar.learn.networks.gait import RANK, GaitNetwork
+from simradar.learn.tensor_file import read_tensors, write_tensors
+
+CHECKPOINT_EVERY_S = 10.0
+CLEARLY_BETTER = 3.0  # standard errors by which an earlier epoch must beat a later one to be kept
+
+
+class _Verdicts(torch.nn.Module):
+    """`DistributedDataParallel` shares only the gradients that pass through a module's `forward`."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, signal: torch.Tensor, summary: torch.Tensor) -> list[torch.Tensor]:
+        return self.network.verdicts(signal, summary)
+
+
+@dataclass
+class Trainer:
+    """Each epoch's randomness follows from the seed and its number, so a resumed run ends the same."""
+
+    card: Card
+    windows: Windows
+    validation: Windows | None
+    training: Training
+    start: Model | None = None  # weights to begin from
+    history: list[dict[str, Any]] = field(default_factory=list)  # one entry per finished epoch
+
+    def __post_init__(self) -> None:
+        self.machine = Machine.find(self.training.device)
+        torch.manual_seed(self.training.seed)
+        self.model = Model(self.card, self.card.build())
+        if self.start:
+            _inherit(self.model, self.start)
+        network = self.model.network.to(self.machine.device)
+        if self.training.frozen:
+            network.requires_grad_(False)
+            for layer in network.per_class_layers():
+                layer.requires_grad_(True)
+        learning = [tensor for tensor in network.parameters() if tensor.requires_grad]
+        self.optimiser = torch.optim.AdamW(learning, weight_decay=self.training.weight_decay, fused=True)
+        self.augmentation = self.training.augmentation or Augmentation.suiting(
+            self.card.task, self.card.classes
+        )
+        self.labels = self.windows.labels
+        if self.training.shuffle_labels:  # true labels must not pick the epoch either
+            self.labels, self.validation = (
+                np.random.default_rng(self.training.seed).permutation(self.labels),
+                None,
+            )
+        self.chances = self.windows.chances(self.training.real_share)
+        present = int(self.windows.present.sum())
+        self.steps = self.training.steps_per_epoch(present)
+        self.epochs = self.training.epochs_for(present, network)
+        self.best: dict[str, torch.Tensor] = {}
+
+    def run(self, checkpoint: Path | None = None, progress: Progress | None = None) -> Model:
+        """Train, going on from the checkpoint if it exists."""
+        if checkpoint and checkpoint.exists():
+            self._restore(checkpoint)
+        network, saved_at = self.model.network, -np.inf
+        judge = _Verdicts(network)
+        shared = DistributedDataParallel(judge) if self.machine.processes > 1 else judge
+        while len(self.history) < self.epochs:
+            self.history.append(self._epoch(shared, len(self.history), progress))
+            if self.machine.leads:
+                self._validate()
+                if checkpoint and time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
+                    self._save(checkpoint)
+                    saved_at = time.monotonic()
+        if self.best:
+            network.load_state_dict(self.best)
+        if isinstance(network, GaitNetwork) and len(self.card.classes) <= RANK:
+            solve_head(network, self.windows, self.labels, self.training.seed)
+        network.cpu().eval()
+        return self.model
+
+    def _epoch(self, shared: torch.nn.Module, epoch: int, progress: Progress | None) -> dict[str, Any]:
+        network, machine, training = self.model.network, self.machine, self.training
+        rng = np.random.default_rng([training.seed, epoch, machine.rank])
+        torch.manual_seed(rng.integers(2**63))
+        size = max(2, training.batch // machine.processes)
+        totals, loading_s, began = torch.zeros(2, device=machine.device), 0.0, time.perf_counter()
+        shared.train(not training.frozen)
+        for step, chosen in enumerate(rng.choice(len(self.chances), (self.steps, size), p=self.chances)):
+            loading_s -= time.perf_counter()
+            arrays = *self.windows.varied(chosen, self.augmentation, rng), self.labels[chosen]
+            loading_s += time.perf_counter()
+            *inputs, labels = (torch.from_numpy(array).to(machine.device) for array in arrays)
+            done, steps = epoch * self.steps + step, self.epochs * self.steps
+            self.optimiser.param_groups[0]["lr"] = training.rate_at(done, steps, network.learning_rate)
+            with machine.mixed_precision(network.heavy):
+                verdicts = [logits.float() for logits in shared(*inputs)]
+            losses = [cross_entropy(v, labels, label_smoothing=training.label_smoothing) for v in verdicts]
+            self.optimiser.zero_grad()
+            torch.stack(losses).sum().backward()
+            self.optimiser.step()
+            totals += torch.stack([losses[0].detach(), (verdicts[0].argmax(1) == labels).float().mean()])
+            if progress and machine.leads:
+                progress(done + 1, steps)
+        mean_loss, accuracy = (totals / self.steps).tolist()
+        if not np.isfinite(mean_loss):
+            raise InputError(
+                "training diverged. Lower the learning rate, and check the data with `simradar info`."
+            )
+        return {
+            "loss": mean_loss,
+            "accuracy": accuracy,
+            "seconds": time.perf_counter() - began,
+            "loading_s": loading_s,
+        }
+
+    def _validate(self) -> None:
+        if not self.validation:
+            return
+        self.history[-1]["validation"] = score = self.model.score(self.validation).balanced_accuracy
+        error = np.sqrt(max(score * (1 - score), 0.05) / len(self.validation))
+        if score >= max(epoch["validation"] for epoch in self.history) - CLEARLY_BETTER * error:
+            self.best = {name: tensor.clone() for name, tensor in self.model.network.state_dict().items()}
+            for epoch in self.history:
+                epoch["kept"] = epoch is self.history[-1]
+
+    def _save(self, path: Path) -> None:
+        groups = {
+            "now": self.model.network.state_dict(),
+            "best": self.best,
+            **self.optimiser.state_dict()["state"],
+        }
+        tensors = {
+            f"{group}/{name}": tensor for group, named in groups.items() for name, tensor in named.items()
+        }
+        write_tensors(path, tensors, {"job": self.card.job, "history": self.history})
+
+    def _restore(self, path: Path) -> None:
+        tensors, description = read_tensors(path)
+        groups: dict[str, dict[str, torch.Tensor]] = {}
+        for key, tensor in tensors.items():
+            group, name = key.split("/")
+            groups.setdefault(group, {})[name] = tensor
+        self.history, self.best = description["history"], groups.pop("best", {})
+        self.model.network.load_state_dict(groups.pop("now"))
+        state = {int(parameter): moments for parameter, moments in groups.items()}
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
+
+
+def _inherit(model: Model, start: Model) -> None:
+    """Copy the weights. Outputs for a class that `start` does not know stay as they were initialised."""
+    renewed = {id(tensor) for layer in model.network.per_class_layers() for tensor in layer.parameters()}
+    shared = [label for label in model.classes if label in start.classes and model.task == start.task]
+    new_rows, old_rows = ([m.classes.index(label) for label in shared] for m in (model, start))
+    old = start.network.state_dict()
+    with torch.no_grad():
+        for name, tensor in model.network.state_dict(keep_vars=True).items():
+            if id(tensor) in renewed:
+                source = old[name].unflatten(0, (-1, len(start.classes)))
+                tensor.unflatten(0, (-1, len(model.classes)))[:, new_rows] = source[:, old_rows]
+            else:
+                tensor.copy_(old[name])

@@ -1,0 +1,118 @@
+"""The settings that turn any recording into a network's input. They are stored with the model."""
+
+from collections.abc import Sequence
+from statistics import median
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from simradar.data.excerpts import Excerpt, Task, classes_of
+from simradar.errors import InputError
+from simradar.settings import Frozen
+
+Product = Literal["points", "spectrogram"]
+
+MAX_POINTS = 64  # a frame keeps its strongest
+MAX_FRAME_RATE_HZ = {"points": 30.0, "spectrogram": 25.0}
+MAX_BINS = 128
+MAX_RATE_RATIO = 3.05  # a frame may be repeated up to three times to reach the model's rate
+MIN_AXIS_SHARE = 0.45  # of the model's velocity span must be measured
+STATIC_MPS = 0.05  # slower echoes are the room's
+POINT_AXIS_MPS = np.linspace(-4, 4, 33)
+IDRAD_BINS = np.r_[24:127, 130:232]
+MCL_FEATURE_S = 11.0
+
+
+class Preprocessing(Frozen):
+    reads: Product  # what it takes from a recording
+    sees: Product  # what the network gets; points can be seen as a coarse spectrogram
+    frame_rate_hz: float = Field(gt=0, le=1000)
+    frames: int = Field(ge=4, le=4096)  # of one window
+    feature_frames: int = Field(ge=4, le=4096)  # over which MCL's statistical features are taken
+    velocity_mps: tuple[float, ...] = Field((), max_length=4096)  # the spectrogram's bins
+    one_way: bool = False  # a spectrogram's approaches are mirrored, so that everyone seems to recede
+    mount_height_m: float = 1.0  # assumed for a recording that does not give its own
+    keep: Literal["person", "background"] = "person"  # "background" is a control: all but the person
+
+    @property
+    def window_s(self) -> float:
+        return self.frames / self.frame_rate_hz
+
+    @classmethod
+    def matching(
+        cls,
+        excerpts: Sequence[Excerpt],
+        sees: Product = "points",
+        task: Task = "activity",
+        window_s: float | None = None,
+    ) -> Self:
+        """The settings that suit these training recordings. Real ones decide, where there are any."""
+        leading = [e for e in excerpts if not e.synthetic] or list(excerpts)
+        classes = {p: classes_of([e for e in leading if p in e.products], task) for p in MAX_FRAME_RATE_HZ}
+        # Points stand in for spectrograms where those are missing, or alone leave nothing to tell apart.
+        spectrograms = sees == "spectrogram" and any("spectrogram" in e.products for e in leading)
+        spectrograms &= not len(classes["spectrogram"]) < 2 <= len(classes["points"])
+        reads: Product = "spectrogram" if spectrograms else "points"
+        if not (usable := [e for e in leading if reads in e.products]):
+            raise InputError(f"{leading[0].name}: holds a spectrogram and no points. Use --model mcl.")
+        rate_hz = min(MAX_FRAME_RATE_HZ[reads], *(e.frame_rate_hz for e in usable))
+        typical_s = median(e.seconds for e in usable)
+        if window_s is None:
+            window_s = min(typical_s, 3.0 if spectrograms else 2.0 if task == "activity" else 4.0)
+        feature_s = max(window_s, min(MCL_FEATURE_S, typical_s)) if task == "identity" else window_s
+        axis = _shared_axis(usable) if spectrograms else POINT_AXIS_MPS if sees == "spectrogram" else ()
+        # Simulation fitted to recordings that state no mount has found their height.
+        stating = usable if any(e.mount for e in usable) else excerpts
+        heights_m = [e.mount.height_m for e in stating if e.mount and reads in e.products]
+        settings = {
+            "reads": reads,
+            "sees": sees,
+            "frame_rate_hz": rate_hz,
+            "frames": round(window_s * rate_hz),
+            "feature_frames": round((feature_s if sees == "spectrogram" else window_s) * rate_hz),
+            "velocity_mps": tuple(axis),
+            "one_way": task == "identity" and sees == "spectrogram",
+            "mount_height_m": median(heights_m or [1.0]),
+        }
+        return cls.checked(settings, f"a window of {window_s:g} s at {rate_hz:g} frames a second")
+
+    def mismatch(
+        self, products: Sequence[str], frame_rate_hz: float, axis: tuple[float, float, int] | None = None
+    ) -> str:
+        """Why such data cannot be brought into this form; empty if it can."""
+        if self.reads not in products:
+            return f"the model reads {self.reads}, and this holds only {products[0]}"
+        if frame_rate_hz * MAX_RATE_RATIO < self.frame_rate_hz:
+            return f"{frame_rate_hz:g} frames a second are too few for a model of {self.frame_rate_hz:g}"
+        if self.reads == "spectrogram" and axis:
+            low, high = self.velocity_mps[0], self.velocity_mps[-1]
+            if min(axis[1], high) - max(axis[0], low) < MIN_AXIS_SHARE * (high - low):
+                return (
+                    f"its velocities span {axis[0]:.2f} to {axis[1]:.2f} m/s, "
+                    f"too little of the model's {low:.2f} to {high:.2f}"
+                )
+        return ""
+
+    def usable(self, excerpts: Sequence[Excerpt]) -> list[Excerpt]:
+        """The excerpts in this form. One that cannot be matched is refused, unless it is the other radar's
+        half of a synthetic data set."""
+        suits = any(self.reads in e.products for e in excerpts)
+        kept = [e for e in excerpts if not (suits and e.synthetic and self.reads not in e.products)]
+        for excerpt in kept:
+            if reason := self.mismatch(excerpt.products, excerpt.frame_rate_hz, excerpt.axis):
+                raise InputError(f"{excerpt.name}: {reason}. Use one model for each kind of data.")
+        return kept
+
+
+def _shared_axis(excerpts: Sequence[Excerpt]) -> np.ndarray:
+    """The velocities that all have measured, at the coarsest step among them, without the static bins."""
+    axes = {e.axis for e in excerpts if e.axis}
+    low, high = max(axis[0] for axis in axes), min(axis[1] for axis in axes)
+    if high - low < 4 * STATIC_MPS or min(axis[2] for axis in axes) < 4:
+        raise InputError(f"{excerpts[0].name}: these spectrograms have too few velocities in common.")
+    if {axis[2] for axis in axes} == {256} and all(e.scale == "db_sum" for e in excerpts):
+        return np.linspace(low, high, 256)[IDRAD_BINS]
+    step = max((high - low) / (MAX_BINS - 1), *((top - bottom) / (bins - 1) for bottom, top, bins in axes))
+    axis = np.linspace(low, high, round((high - low) / step) + 1)
+    return axis[np.abs(axis) > STATIC_MPS]

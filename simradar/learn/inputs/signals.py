@@ -1,0 +1,125 @@
+"""One person's signal, from which windows are cut. Files and live streams both come through here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+
+from simradar.dsp.envelopes import COURSE_S, envelopes
+from simradar.dsp.point_spectrogram import point_spectrogram
+from simradar.learn.inputs.preprocessing import MAX_POINTS, Preprocessing
+from simradar.radar.parts import Mount
+from simradar.tracking.tracks import Track
+
+MOTION_LEVEL = {"db": 12.0, "db_sum": 20.0}  # how far a moving body stands above the floor, at least
+MOTION_SPREADS = 4.0  # and by how many standard deviations of the noise
+PRESENT_SHARE = 0.07  # of a window's frames must show the person
+
+
+@dataclass(frozen=True, eq=False)
+class Signal:
+    """For points, `rows` is (point, 5): across and along the line of sight from the person's centre, height
+    above the floor, radial velocity, intensity; `body` is (frame, 3): range, speed, radial speed.
+    For a spectrogram, `rows` is (frame, bin) and `body` holds its envelopes.
+    """
+
+    frame_rate_hz: float
+    rows: NDArray[np.float32]
+    offsets: NDArray[np.int64]  # (frame + 1,): running count of points, or of the frames that show motion
+    body: NDArray[np.float32]
+
+    @property
+    def frames(self) -> int:
+        return len(self.body)
+
+    def shows_someone(self, start: int, stop: int) -> bool:
+        offsets = self.offsets[start : stop + 1]
+        return int(np.count_nonzero(offsets[1:] != offsets[:-1])) >= PRESENT_SHARE * (stop - start)
+
+
+def point_signal(preprocessing: Preprocessing, track: Track, mount: Mount | None = None) -> Signal:
+    """Over the frames of one person's track."""
+    points, frame, counts, frame_rate_hz = (
+        track.points,
+        track.point_frames,
+        track.point_counts,
+        track.frame_rate_hz,
+    )
+    if counts.max(initial=0) > MAX_POINTS:
+        order = np.lexsort((-points[:, 4], frame))
+        kept = order[np.arange(len(order)) - _offsets(counts)[frame[order]] < MAX_POINTS]
+        points, frame, counts = points[kept], frame[kept], np.minimum(counts, MAX_POINTS)
+    if preprocessing.sees == "spectrogram":
+        axis = np.array(preprocessing.velocity_mps)
+        strength = point_spectrogram(points, counts, axis)
+        pictured = _one_way(strength, axis, frame_rate_hz) if preprocessing.one_way else strength
+        return Signal(frame_rate_hz, pictured, _offsets(counts), envelopes(strength, axis))
+
+    mount = mount or Mount(height_m=preprocessing.mount_height_m)
+    rotation = np.array(mount.rotation)
+    level = points[:, :3] @ rotation
+    centre, velocity = track.centre_m @ rotation[:, :2], track.velocity_mps @ rotation[:, :2]
+    range_m = np.hypot(*centre.T)
+    sight = np.where(range_m[:, None] > 0, centre / np.maximum(range_m, 1e-9)[:, None], [0.0, 1.0])
+    offset, (right, ahead) = level[:, :2] - centre[frame], sight[frame].T
+    height_m = level[:, 2] + mount.height_m
+    across, along = offset[:, 0] * ahead - offset[:, 1] * right, offset[:, 0] * right + offset[:, 1] * ahead
+    rows = np.column_stack([across, along, height_m, points[:, 3:]]).astype(np.float32)
+    body = np.column_stack([range_m, np.hypot(*velocity.T), (velocity * sight).sum(1)]).astype(np.float32)
+    # A convolution across points depends on their order, so every source gets the same: lowest first.
+    return Signal(frame_rate_hz, rows[np.lexsort((along, height_m, frame))], _offsets(counts), body)
+
+
+def spectrogram_signal(
+    preprocessing: Preprocessing,
+    frame_rate_hz: float,
+    spectrogram: NDArray[np.float32],
+    velocity_mps: NDArray[np.float64],
+    scale: str,
+) -> Signal:
+    """On the model's frame rate and velocity axis, with each frame's noise floor at zero."""
+    axis = np.array(preprocessing.velocity_mps)
+    level = np.nan_to_num(spectrogram, nan=-np.inf, neginf=-np.inf).astype(np.float64)
+    level = level.clip(min=level.min(where=np.isfinite(level), initial=0))
+    if (step := frame_rate_hz / preprocessing.frame_rate_hz) != 1:
+        centres = (np.arange(int(len(level) / step + 1e-6)) + 0.5) * step - 0.5
+        level = _averaged(level.T, np.arange(len(level)), centres, max(step, 1)).T
+    measured = (axis > velocity_mps[0] - 1e-6) & (axis < velocity_mps[-1] + 1e-6)
+    width_mps = max(np.diff(axis).min(), np.diff(velocity_mps).min())
+    level = _averaged(level, velocity_mps, axis[measured], width_mps)
+    lowest, floor, middle = np.quantile(level, [0.05, 0.3, 0.5], axis=1, keepdims=True)
+    noise = (floor - lowest) / 1.12  # the distance between these quantiles of a unit normal
+    if scale == "db_sum":  # its noise is cut off below, so the low quantiles understate it
+        noise = np.maximum(noise, (middle - floor) / 0.52)
+    peak = uniform_filter1d(level - floor, max(3, len(axis) // 25), axis=1).max(1)
+    moving = peak > np.maximum(MOTION_LEVEL[scale], MOTION_SPREADS * noise[:, 0])
+    strength = np.zeros((len(level), len(axis)), np.float32)
+    strength[:, measured] = (level - floor).clip(min=0)
+    envelope_mps = envelopes(
+        (strength - MOTION_SPREADS * noise).clip(min=0).astype(np.float32) * moving[:, None], axis
+    )
+    if preprocessing.one_way:
+        strength = _one_way(strength, axis, preprocessing.frame_rate_hz)
+    return Signal(preprocessing.frame_rate_hz, strength, _offsets(moving), envelope_mps)
+
+
+def _one_way(strength: NDArray[np.float32], axis: np.ndarray, frame_rate_hz: float) -> NDArray[np.float32]:
+    """With the approaches mirrored. Who someone is does not depend on which way they go."""
+    approaching = gaussian_filter1d(strength**2 @ axis, COURSE_S * frame_rate_hz) < 0
+    opposite = np.abs(axis + axis[:, None]).argmin(axis=1)
+    return np.where(approaching[:, None], strength[:, opposite], strength)
+
+
+def _averaged(values: np.ndarray, at: np.ndarray, centres: np.ndarray, width: float) -> np.ndarray:
+    """The mean of `values`, steps along the last axis, over `width` around each centre."""
+    edges = np.interp(np.arange(len(at) + 1) - 0.5, np.arange(len(at)), at)
+    area = np.concatenate([np.zeros((len(values), 1)), np.cumsum(values * np.diff(edges), 1)], 1)
+    ends = np.clip([centres - width / 2, centres + width / 2], edges[0], edges[-1])
+    cell = np.searchsorted(edges, ends, "right").clip(1, len(at)) - 1
+    integral = area[:, cell] + values[:, cell] * (ends - edges[cell])
+    return (integral[:, 1] - integral[:, 0]) / np.maximum(ends[1] - ends[0], 1e-12)
+
+
+def _offsets(counts: np.ndarray) -> NDArray[np.int64]:
+    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])

@@ -1,0 +1,1 @@
+"""Measuring and closing the gap between simulated and real recordings."""

@@ -1,0 +1,74 @@
+"""Synthetic data to go with a set of real recordings."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import ConvexHull
+
+from kinematics import ACTIVITIES
+from simradar.data.excerpts import Data, Task, catalogue, classes_of
+from simradar.errors import InputError
+from simradar.learn.train import Stages, default_network, default_task, labelled, quietly
+from simradar.sim2real.calibration.fit import MAX_RECORDINGS, calibrate
+from simradar.synth.generation import generate
+from simradar.synth.recipe import Recipe
+
+SUBJECTS = {"activity": 60, "identity": 100}
+TAKES, SECONDS = {"activity": 1, "identity": 3}, {"activity": 6.0, "identity": 8.0}
+
+# The next person, day and mounting will differ from those that were fitted.
+WIDER = {"height_m": (-0.2, 0.2), "tilt_deg": (-5, 5), "threshold_db": (-2, 1.5), "signal_db": (-3, 4)}
+FACING_DEG = 45
+
+
+def widened(recipe: Recipe) -> Recipe:
+    """A fitted recipe made broad enough to train on. People may exercise wherever they were seen at all."""
+    placement = recipe.placement
+    corners = np.array([*(placement.area_m or ()), *(placement.spot_m or ())])
+    everywhere = corners[ConvexHull(corners).vertices].tolist()
+    return recipe.changed(variation=WIDER, placement={"spot_m": everywhere, "facing_deg": FACING_DEG})
+
+
+def simulate_like(
+    real: Data,
+    out: str | Path,
+    task: Task | None = None,
+    seed: int = 0,
+    stages: Stages = quietly,
+    subjects: int | None = None,
+) -> list[Path]:
+    """Many people doing those of the real activities that can be simulated, in front of the same radar.
+
+    For point clouds the simulator is first calibrated to the recordings. A second call finishes the first.
+    """
+    real = catalogue(real)
+    task = task or default_task(real, default_network(real))
+    excerpts = labelled(real, task)
+    job = [task, str(seed), *sorted(f"{excerpt.fingerprint}{excerpt.activities}" for excerpt in excerpts)]
+    saved = Path(out) / f"matching-{hashlib.sha256(' '.join(job).encode()).hexdigest()[:8]}.toml"
+    first, found = excerpts[0], classes_of(excerpts, "activity")
+    activities = [name for name in found if name in ACTIVITIES]
+    if task == "activity" and len(activities) < 2:
+        raise InputError(
+            f"{first.name}: of the real activities ({', '.join(found)}), fewer than two can be simulated. "
+            f"Name them from {', '.join(ACTIVITIES)}, or use `simradar train` on the real data alone."
+        )
+    if not saved.exists():
+        activities = activities or ["walk"]
+        if "points" in first.products:
+            with stages("Calibrating") as progress:
+                spaced = [e for e in excerpts if not e.empty][:: len(excerpts) // MAX_RECORDINGS + 1]
+                recordings = [excerpt.load() for excerpt in spaced]
+                recipe = calibrate(recordings, activities=activities, progress=progress or (lambda *_: None))
+                recipe = widened(recipe)
+        elif first.radar:
+            recipe = Recipe.checked({"radars": [first.radar.changed(product="spectrogram")]})
+        else:
+            raise InputError(
+                f"{first.name}: its radar is unknown. Import it with --radar, or give --synthetic."
+            )
+        sizes = {"subjects": SUBJECTS[task], "recordings": TAKES[task], "seconds": SECONDS[task]}
+        recipe.changed(activities=activities, seed=seed, **sizes).save(saved)
+    with stages("Simulating") as progress:
+        return generate(saved, out=out, subjects=subjects or SUBJECTS[task], progress=progress)

@@ -1,1 +1,0 @@
-"""Work that needs both simulation and real data or learning."""

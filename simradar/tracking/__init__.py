@@ -1,0 +1,1 @@
+"""Points to people: background, tracks and gait measures."""

@@ -1,0 +1,73 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+
+import kinematics
+from simradar import InputError, Recipe, calibrate, save_recording, simulate
+from simradar.sim2real.calibration.chip import radar_from_steps, with_detection_traits
+from simradar.sim2real.calibration.layout import room_of
+from simradar.tracking.people import people_in
+
+LANE = [(0.6, 1.5), (1.0, 1.5), (1.0, 4.5), (0.6, 4.5)]
+
+
+def unlabelled(radar, subjects, seconds, activity="walk", **changes):
+    placement = {"area_m": LANE, "route": "straight"}
+    made = (
+        simulate(radar, activity, s, seconds=seconds, placement=placement, **changes) for s in range(subjects)
+    )
+    return [
+        replace(r, radar=None, recipe=None, activity="", subject="", joints_m=None, point_owner=None)
+        for r in made
+    ]
+
+
+def test_known_settings_are_recovered(iwr1443):
+    truth = iwr1443.changed(
+        mount={"height_m": 1.2}, receiver={"losses_db": 2}, detection={"threshold_db": 15}
+    )
+    recipe = calibrate(unlabelled(truth, 14, 6), iwr1443, clips=40, rounds=3, jobs=1)
+    (radar,) = recipe.radars
+    assert radar.mount.height_m == approx(1.2, abs=0.15)
+    assert radar.receiver.losses_db == approx(2, abs=2.5)
+    # Noise and threshold trade off; their sum is what the data shows.
+    assert radar.receiver.noise_figure_db + radar.detection.threshold_db == approx(30, abs=1.5)
+    assert recipe.placement.route == "straight" and recipe.activities == ("walk",)
+    assert kinematics.Area(recipe.placement.area_m).centre_m == approx([0.8, 3], abs=0.3)
+
+
+def test_the_radar_is_told_from_its_points(iwr1443):
+    chirp, detection = (
+        {"slope_hz_per_s": 50e12, "idle_s": 70e-6},
+        {"group_doppler": False, "second_peak_ratio": 1},
+    )
+    truth = iwr1443.changed(chirp=chirp, detection=detection)
+    recordings = unlabelled(truth, 2, 4)
+    found = with_detection_traits(radar_from_steps(recordings), recordings, static_share=0)
+    assert (found.range_bin_m, found.velocity_bin_mps) == approx(
+        (truth.range_bin_m, truth.velocity_bin_mps), rel=2e-3
+    )
+    assert found.detection == truth.detection
+
+
+def test_a_reflector_is_recovered(iwr1443):
+    radar = iwr1443.changed(detection={"clutter_removal": False})
+    room = {"preset": "open", "reflectors": 0, "fixed": [(-1, 3, 1, 5)]}
+    exact = {"physics": {"channel_errors": False, "range_bias": False}, "variation": {"signal_db": 0}}
+    people = list(people_in(unlabelled(radar, 1, 2, "empty", room=room, **exact)))
+    fixed = np.array(room_of(people, radar, {"area_m": LANE})["fixed"])
+    *position_m, dbsm = fixed[fixed[:, 1].argmax()]
+    assert position_m == approx([-1, 3, 1], abs=0.1)
+    assert dbsm == approx(5, abs=1.2)  # what the window loses between two range bins
+
+
+def test_what_cannot_be_fitted_is_refused(cli, tmp_path, iwr1443, idrad):
+    with pytest.raises(InputError, match="nobody"):
+        calibrate(unlabelled(iwr1443, 1, 1, "empty"))
+    save_recording(tmp_path / "real/a.h5", simulate(idrad, seconds=0.2))
+    assert "holds no points" in cli("calibrate", "real")[2]
+    Recipe().save(tmp_path / "recipe.toml")
+    code, _, error = cli("calibrate", "real")
+    assert code == 2 and "recipe.toml exists" in error

@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from simradar.radar.parts import Mount
+from simradar.tracking.background import Background
+from simradar.tracking.tracks import Tracker, follow, track
+from tests.tracking.clouds import RATE_HZ, body, frames_of, merged
+
+NOTHING = np.empty((0, 5))
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def crossing(rng):
+    """Two people who pass 0.6 m from each other."""
+    return merged(body(rng, -0.3, lambda t: 1.5 + 0.8 * t, 120), body(rng, 0.3, lambda t: 6 - 0.8 * t, 120))
+
+
+def test_the_path_and_speed_are_recovered(rng):
+    points, counts, _ = merged(body(rng, lambda t: 0.6 * t - 1, lambda t: 2 + 0.8 * t, 100))
+    (found,) = track(points, counts, RATE_HZ)
+    assert found.centre_m[50, :2] == pytest.approx([0.5, 4.0], abs=0.05)
+    assert found.velocity_mps[:, :2].mean(axis=0) == pytest.approx([0.6, 0.8], abs=0.03)
+    assert np.array_equal(points[found.rows], found.points) and len(found.rows) > 0.99 * len(points)
+
+
+def test_people_keep_their_tracks_through_a_crossing(crossing):
+    points, counts, owner = crossing
+    shares = sorted(owner[found.rows].mean() for found in track(points, counts, RATE_HZ))
+    assert shares == pytest.approx([0, 1], abs=0.02)
+
+
+def test_a_stream_gives_the_tracks_of_the_file_under_lasting_ids(crossing):
+    points, counts, _ = crossing
+    tracker, sides = Tracker(RATE_HZ), set()
+    for frame in frames_of(points, counts):
+        live = tracker.step(frame)
+        sides |= {(found.id, found.centre_m[-1, 0] > 0) for found in live}
+    assert len(sides) == 2
+    for streamed, whole in zip(live, track(points, counts, RATE_HZ), strict=True):
+        assert np.array_equal(streamed.points, whole.points)
+
+
+def test_a_ghost_is_not_a_person(rng):
+    walker, image = (body(rng, x, lambda t: 2 + 0.8 * t, 100, points=n) for x, n in ((0, 10), (3, 4)))
+    points, counts, owner = merged(walker, image)
+    (found,) = track(points, counts, RATE_HZ)
+    assert not owner[found.rows].any()
+
+
+def test_a_wall_that_flickers_in_a_shadow_is_not_the_person(rng):
+    wall = [np.array([[0, 4.5 + 0.04 * k, 0, 0, rng.uniform(45, 65)] for k in range(5)]) for _ in range(100)]
+    points, counts, owner = merged(body(rng, 0, 1.5, 100, points=2, doppler=False), wall)
+    (found,) = track(points, counts, RATE_HZ)
+    assert not owner[found.rows].any()
+
+
+def test_someone_who_stops_is_held_in_place(rng):
+    frames = body(rng, 0, lambda t: 4 - 2 * np.exp(-t), 200)
+    frames[60:] = [NOTHING] * 140
+    (found,) = track(*merged(frames)[:2], RATE_HZ)
+    assert found.stop_frame == 200 and found.centre_m[-1, 1] == pytest.approx(3.9, abs=0.15)
+
+
+def test_someone_who_walks_out_is_gone(rng):
+    tracker = Tracker(RATE_HZ)
+    for frame in body(rng, lambda t: 1.2 * t, 3, 60) + [NOTHING] * 60:
+        found = tracker.step(frame)
+    assert found[0].stop_frame == 60
+
+
+def test_a_loss_does_not_split_a_person(rng):
+    frames = body(rng, 0, lambda t: 1.5 + 0.7 * t, 140)
+    frames[50:90] = [NOTHING] * 40
+    (found,) = track(*merged(frames)[:2], RATE_HZ)
+    assert found.centre_m[70, 1] == pytest.approx(1.5 + 0.7 * 3.5, abs=0.15)
+
+
+def test_a_radar_that_looks_down_from_the_ceiling(rng):
+    mount = Mount(height_m=2.8, tilt_deg=-30)
+    points, counts, _ = merged(body(rng, 0, lambda t: 2 + t, 80))
+    points[:, :3] = (points[:, :3] - [0, 0, 1.8]) @ np.array(mount.rotation).T
+    found = follow(points, counts, RATE_HZ, mount=mount)
+    assert len(found.points) > 0.98 * len(points)
+    assert (found.centre_m @ np.array(mount.rotation))[40] == pytest.approx([0, 4, -1.8], abs=0.08)
+
+
+def test_false_alarms_are_nobody(rng):
+    noise = [rng.uniform([-4, 0, -1, -4, 30], [4, 8, 1, 4, 35], (rng.poisson(0.5), 5)) for _ in range(1200)]
+    assert follow(*merged(noise)[:2], RATE_HZ) is None
+
+
+@given(
+    arrays(
+        np.float32,
+        st.tuples(st.integers(0, 200), st.just(5)),
+        elements=st.floats(width=32) | st.floats(1, 2, width=32),
+    ),
+    st.integers(1, 60),
+)
+def test_any_cloud_gives_consistent_tracks(points, frames):
+    counts = np.bincount(np.arange(len(points)) % frames, minlength=frames).astype(np.int32)
+    found = track(points, counts, 10, Background.learn([(points, counts)]).keep(points))
+    rows = [row for one in found for row in one.rows]
+    assert len(rows) == len(set(rows))
+    for one in found:
+        assert one.stop_frame <= frames and one.point_counts.sum() == len(one.points)
+        assert np.isfinite(one.centre_m).all()
