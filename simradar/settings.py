@@ -1,5 +1,6 @@
 """Frozen, validated settings, and how they are read from TOML."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -10,6 +11,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Val
 
 from simradar.errors import InputError
 from simradar.files import read_settings_text
+
+# The time and memory that tomllib needs grow with the square of a dotted key's depth.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 
 
 class Frozen(BaseModel):
@@ -58,9 +62,12 @@ def unknown(kind: str, name: str, choices: list[str]) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_settings_text(path)
+    if _DEEP_KEY.search(text):
+        raise InputError(f"{path}: has a key of over 32 dotted parts, which no setting has.")
     try:
-        return tomllib.loads(read_settings_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
 
 

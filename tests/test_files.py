@@ -1,7 +1,11 @@
 import subprocess
 import sys
 
+import pytest
+
+from simradar.errors import InputError
 from simradar.files import atomic, exclusive
+from simradar.settings import read_toml
 
 WRITER = """
 import sys
@@ -36,3 +40,10 @@ def test_a_run_clears_what_the_dead_left_but_not_what_the_living_write(tmp_path)
         living.communicate(b"\n")
     assert (tmp_path / "living.h5").read_text() == "a take"
     assert names_in(tmp_path) == {"living.h5", "own.h5", ".mine.partial"}
+
+
+@pytest.mark.parametrize("part", ["a", ' "=" ', "'.'", r'"\""'])
+def test_a_deep_toml_key_is_refused_before_it_is_parsed(tmp_path, part):
+    (tmp_path / "deep.toml").write_text(".".join([part] * 40_000) + " = 1")
+    with pytest.raises(InputError, match="dotted parts"):
+        read_toml(tmp_path / "deep.toml")

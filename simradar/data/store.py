@@ -1,6 +1,9 @@
 """Recordings on disk: one HDF5 file each, format version 1."""
 
+import errno
 import json
+import math
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -26,7 +29,14 @@ DTYPES = {
     "person_activity": TEXT, "adc": np.int16, "points": np.float32, "point_owner": np.int16,
 }  # fmt: skip
 CHUNK_BYTES = 1 << 15
+AXES = {
+    "time_s": 1, "spectrogram": 2, "velocity_mps": 1, "points": 2, "point_counts": 1, "point_owner": 1,
+    "joints_m": 4, "person_subject": 1, "person_activity": 2, "adc": 6,
+}  # fmt: skip
 MAX_ARRAY_BYTES = 8 << 30
+MAX_LABEL_LENGTH = 1000
+# We store arrays as they are. Another program may compress them, but measurements never pack this well.
+MAX_PACKING, SMALL_ARRAY_BYTES = 100, 1 << 20
 
 Paths = str | Path | Iterable[str | Path]
 
@@ -116,24 +126,65 @@ def _describe(file: h5py.File, recording: Recording) -> None:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[h5py.File]:
-    if not path.is_file():
-        raise InputError(f"{path}: no such recording.")
     try:
+        if not path.is_file():
+            raise InputError("no such recording")
         with h5py.File(path, "r") as file:
             version = file.attrs.get("format_version")
             if version is None:
                 raise InputError("not a simradar recording. Bring other formats in with `simradar import`")
             if version > FORMAT_VERSION:
                 raise InputError(f"format version {version} needs a newer simradar")
+            _check_arrays(file, path.stat().st_size)
             yield file
     except InputError as error:
         raise InputError(f"{path}: {str(error).rstrip('.')}.") from None
-    except (OSError, KeyError, ValueError, TypeError, RuntimeError) as error:
-        if path.suffix.lower() != ".h5":  # someone's own file, which they must not be told to delete
+    except (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeError) as error:
+        raise InputError(f"{path}: {_cause(path, error)}.") from None
+
+
+def _cause(path: Path, error: Exception) -> str:
+    """Why a file could not be read, and the way out."""
+    number = getattr(error, "errno", None)
+    if number == errno.EAGAIN or "unable to lock" in str(error).lower() or "already open" in str(error):
+        return "in use by another program. Close it there, and try again"
+    if number in (errno.EACCES, errno.EPERM):
+        return "you have no permission to read it. Ask its owner for that"
+    if number:  # the system failed, which says nothing about the file
+        return f"could not be read ({os.strerror(number)}). Try again"
+    if path.suffix.lower() != ".h5":
+        return "not a recording (*.h5). Bring other formats in with `simradar import`"
+    return f"damaged recording ({error}). Move it out of this data set, or restore it from a copy"
+
+
+def _check_arrays(file: h5py.File, file_bytes: int) -> None:
+    """HDF5 can point at other files and declare any size, so this comes before any array is read."""
+    lengths = {}
+    for name in AXES.keys() & set(file):
+        is_link = file.id.links.get_info(name.encode()).type != h5py.h5l.TYPE_HARD
+        array = None if is_link else h5py.h5o.open(file.id, name.encode())
+        if not isinstance(array, h5py.h5d.DatasetID):
+            raise InputError(f"{name} is a link or a group. Store it as a plain array")
+        storage = array.get_create_plist()
+        if storage.get_external_count() or storage.get_layout() == h5py.h5d.VIRTUAL:
+            raise InputError(f"{name} takes its values from elsewhere. Store them in the file itself")
+        shape, dtype, is_text = array.shape, array.dtype, name.startswith("person_")
+        if len(shape) != AXES[name] or not (
+            h5py.check_string_dtype(dtype) if is_text else dtype.kind in "iuf"
+        ):
+            raise InputError(f"{name} must hold {'text' if is_text else 'numbers'} on {AXES[name]} axes")
+        chunk = storage.get_chunk() if storage.get_layout() == h5py.h5d.CHUNKED else ()
+        # An empty array may have a chunk that the file does not hold.
+        values = max(math.prod(max(1, size) for size in shape), math.prod(chunk) * (0 not in shape))
+        if values * dtype.itemsize > SMALL_ARRAY_BYTES + MAX_PACKING * file_bytes:
             raise InputError(
-                f"{path}: not a recording (*.h5). Bring other formats in with `simradar import`."
-            ) from None
-        raise InputError(f"{path}: damaged recording ({error}). Delete it and make it again.") from None
+                f"{name} claims {values:,} values, in a file of {file_bytes:,} bytes. "
+                "If they are real, store them without compression"
+            )
+        lengths[name] = shape[0]
+    for name in lengths.keys() & PER_FRAME:
+        if lengths[name] != lengths["time_s"]:
+            raise InputError(f"{name} has {lengths[name]} frames, but time_s has {lengths['time_s']}")
 
 
 @lru_cache(maxsize=64)
@@ -147,6 +198,8 @@ def _text(value: str | bytes) -> str:
 
 def _description(file: h5py.File) -> dict[str, Any]:
     attrs = dict(file.attrs)
+    if not 0 < float(attrs["frame_rate_hz"]) < np.inf:
+        raise InputError(f"the frame rate must be positive, not {attrs['frame_rate_hz']}")
     radar = _radar(_text(attrs["radar"])) if attrs.get("radar") else None
     recipe = json.loads(attrs["recipe"]) if attrs.get("recipe") else None
     # Release 0.1 stored the simulator's default mount for an import that was given none.
@@ -197,7 +250,12 @@ def _read(dataset: h5py.Dataset, span: slice) -> NDArray[Any]:
         raise InputError(
             f"{dataset.name} is over {MAX_ARRAY_BYTES >> 30} GiB. Load it a few frames at a time"
         )
-    return dataset.asstr()[span].astype(str) if h5py.check_string_dtype(dataset.dtype) else dataset[span]
+    if not h5py.check_string_dtype(dataset.dtype):
+        return dataset[span]
+    labels = dataset.asstr()[span]
+    if max(map(len, labels.flat), default=0) > MAX_LABEL_LENGTH:  # NumPy makes every label as long
+        raise InputError(f"{dataset.name} has a label of over {MAX_LABEL_LENGTH:,} characters. Shorten it")
+    return labels.astype(str)
 
 
 def find_recordings(paths: Paths) -> list[Path]:

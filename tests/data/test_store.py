@@ -1,9 +1,11 @@
+import errno
 import json
 import subprocess
 import sys
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from unittest.mock import Mock
 
 import h5py
 import numpy as np
@@ -11,7 +13,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simradar import InputError, Recording, load_recording, save_recording, show
+from simradar import InputError, Recording, info, load_recording, save_recording, show
+from simradar.data.store import read_header
 from simradar.files import safe_name
 
 
@@ -86,3 +89,63 @@ def test_safe_names_are_single_and_distinct(first, second):
 def test_help_loads_nothing_heavy(module):
     check = f"import sys, {module}; assert not {{'torch', 'numba', 'numpy', 'matplotlib'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def _huge(file):
+    for name, dtype in (("time_s", "f8"), ("point_counts", "i4")):
+        del file[name]
+        file.create_dataset(name, (10**9,), dtype, chunks=(4096,))
+    file["points"] = np.zeros((0, 5))
+
+
+def _virtual(file):
+    layout = h5py.VirtualLayout((5, 5), "f4")
+    layout[:] = h5py.VirtualSource("other.h5", "points", (5, 5))
+    file.create_virtual_dataset("points", layout)
+
+
+@pytest.mark.parametrize(
+    ("craft", "cause"),
+    [
+        (_huge, "claims 1,000,000,000 values"),
+        (_virtual, "from elsewhere"),
+        (lambda file: file.create_dataset("points", (5, 5), "f4", external="other.h5"), "from elsewhere"),
+        (lambda file: file.update(points=h5py.ExternalLink("other.h5", "points")), "a link or a group"),
+        (lambda file: file.update(points=h5py.SoftLink("/points")), "a link or a group"),
+        (lambda file: file.create_group("points"), "a link or a group"),
+        (lambda file: file.update(points=3.0), "numbers on 2 axes"),
+        (lambda file: file.update(points=np.full((5, 5), b"a")), "numbers on 2 axes"),
+    ],
+)
+def test_an_array_that_the_file_does_not_hold_is_refused(tmp_path, monkeypatch, craft, cause):
+    monkeypatch.chdir(tmp_path)
+    save_recording("other.h5", cloud([2, 3]))
+    with h5py.File(save_recording("a.h5", cloud([2, 3])), "r+") as file:
+        del file["points"]
+        craft(file)
+    for read in (read_header, load_recording):
+        with pytest.raises(InputError, match=f"a.h5: .*{cause}"):
+            read("a.h5")
+    assert cause in info("a.h5")["damaged"][0]
+
+
+def test_a_recording_that_another_program_compressed_opens(tmp_path):
+    with h5py.File(save_recording(tmp_path / "a.h5", cloud([2000, 3000])), "r+") as file:
+        points = file.pop("points")[:]
+        file.create_dataset("points", data=points, compression="gzip")
+    assert np.array_equal(load_recording(tmp_path / "a.h5").points, points)
+
+
+def test_a_recording_that_is_in_use_or_not_ours_to_read_is_not_called_damaged(tmp_path, monkeypatch):
+    path = save_recording(tmp_path / "a.h5", cloud([2, 3]))
+    holder = f"import h5py; file = h5py.File({str(path)!r}, 'r+'); print(flush=True); input()"
+    with subprocess.Popen(
+        [sys.executable, "-c", holder], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as other:
+        other.stdout.readline()
+        with pytest.raises(InputError, match=r"a\.h5: in use by another program"):
+            load_recording(path)
+        other.communicate(b"\n")
+    monkeypatch.setattr(h5py, "File", Mock(side_effect=PermissionError(errno.EACCES, "denied")))
+    with pytest.raises(InputError, match=r"a\.h5: you have no permission"):
+        load_recording(path)
