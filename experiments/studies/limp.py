@@ -1,5 +1,8 @@
 """Limp or walk, from CI4R's pictures: a simulation of that set, and the part of a clip that counts."""
 
+from dataclasses import replace
+from typing import Any
+
 import joblib
 import numpy as np
 from scipy.ndimage import uniform_filter1d
@@ -7,12 +10,9 @@ from scipy.ndimage import uniform_filter1d
 from simradar.data.excerpts import Data, Excerpt, catalogue
 from simradar.data.readers.ci4r import AXES, BINS, ci4r_radar
 from simradar.data.recording import Recording
-from simradar.dsp.joined_stft import gated_chirps, joined_stft
 from simradar.errors import InputError
 from simradar.learn.train import Stages, quietly
-from simradar.synth.recipe import Recipe
-from simradar.synth.simulation import Simulation
-from simradar.synth.take import Take
+from simradar.synth.simulation import simulate
 
 ACTIVITIES = ("walk", "limp")
 SUBJECTS = 700
@@ -20,7 +20,8 @@ SUBJECTS = 700
 PRETRAINING = {"epochs": 40, "augmentation": {"tempo": 0.08, "size": 0.1}}
 WINDOW_S = 3.0
 MOVING_MPS = 0.1
-WINDOW_CHIRPS, FLOOR_DB = 256, -45.0
+STFT = {"joined_chirps": 256, "joined_bins": 2048}
+FLOOR_DB = -45.0
 DECIMATION = 4  # a lower sample rate over the same sweep keeps the range bins, and reaches far enough
 
 # What the set does not state is drawn anew for each subject.
@@ -37,7 +38,7 @@ ROLL_OFF_MPS = (0.8, 1.3)
 BODY_DB = (-18.0, -7.0)
 # Some people dawdle in a short lane, and a slow walk must not pass for a limp.
 PACES = {"walk": (0.45, 1.1), "limp": (0.65, 1.05)}
-SETTING = {
+SETTING: dict[str, Any] = {
     "seconds": AXES["seconds"],
     "room": {"preset": "open", "reflector_dbsm": (-60, -45)},
     "variation": {
@@ -61,34 +62,27 @@ def simulate_ci4r(activity: str, subject: int, seed: int = 0) -> Recording:
     gate_m = far_m + beyond_m, far_m + beyond_m + GATE_M
     lane_corners_m = (-0.3, near_m), (0.3, near_m), (0.3, far_m), (-0.3, far_m)
     placement = {"area_m": lane_corners_m, "route": "towards", "pace": PACES[activity]}
-    recipe = Recipe().changed(**SETTING, seed=seed, placement=placement)
     radar = ci4r_radar()
     sampling = {
         "samples": radar.chirp.samples // DECIMATION,
         "sample_rate_hz": radar.chirp.sample_rate_hz / DECIMATION,
     }
-    take = Take(
-        recipe=recipe, radar=radar.changed(chirp=sampling), activity=activity, subject=subject, number=0
-    )
+    quicker = radar.changed(chirp=sampling, spectrogram=STFT | {"range_m": gate_m})
+    rendered = simulate(quicker, activity, subject, seed=seed, placement=placement, **SETTING)
+    assert rendered.spectrogram is not None and rendered.velocity_mps is not None and rendered.recipe
 
-    chirps = gated_chirps(take.radar, Simulation(take).cubes(), gate_m)
     velocity_mps = ((np.arange(BINS) + 0.5) / BINS * 2 - 1) * AXES["max_speed_mps"]
-    amplitude = joined_stft(take.radar, chirps, rng.uniform(*AXIS_ERROR) * velocity_mps, WINDOW_CHIRPS)
-    amplitude /= np.sqrt(1 + (velocity_mps / roll_off_mps) ** 6)
-    level_db = 20 * np.log10(amplitude + 1e-12)
+    true_mps = rng.uniform(*AXIS_ERROR) * velocity_mps
+    bins = np.rint((true_mps - rendered.velocity_mps[0]) / np.diff(rendered.velocity_mps[:2])).astype(int)
+    level_db = rendered.spectrogram.take(bins, axis=1, mode="wrap")
+    level_db = level_db - 10 * np.log10(1 + (velocity_mps / roll_off_mps) ** 6)
     level_db += rng.uniform(*BODY_DB) - np.quantile(level_db[:, velocity_mps < -2 * MOVING_MPS], 0.995)
-    return Recording(
-        frame_rate_hz=radar.frame_rate_hz,
-        time_s=np.arange(len(chirps), dtype=np.float64) * radar.frame.period_s,
-        source="synthetic",
-        subject=f"s{subject + 1:03}",
-        activity=activity,
-        session=take.session,
+    return replace(
+        rendered,
         radar=radar,
-        recipe=take.stored | {"direction": "towards", "gate_m": gate_m, "roll_off_mps": roll_off_mps},
+        recipe=rendered.recipe | {"direction": "towards", "roll_off_mps": roll_off_mps},
         spectrogram=np.clip(level_db, FLOOR_DB, 0).astype(np.float32),
         velocity_mps=velocity_mps,
-        scale="db",
     )
 
 

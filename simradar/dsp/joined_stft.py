@@ -1,10 +1,8 @@
 """The other common spectrogram: a range gate, then an STFT over the chirps joined end to end.
 
 Joining ignores the pause between frames, so the phase leaps at every seam and draws vertical streaks.
-CI4R's pictures are made in this way, and a simulation of them needs the same streaks.
+Many published pictures are made in this way, and a simulation of them needs the same streaks.
 """
-
-from collections.abc import Iterable
 
 import numpy as np
 import scipy.fft
@@ -15,32 +13,35 @@ from simradar.dsp.cube import windowed
 from simradar.radar import Radar
 
 WINDOWS_PER_FRAME = 2
-PADDING = 8
 
 
-def gated_chirps(
-    radar: Radar, adc: Iterable[ArrayLike], gate_m: tuple[float, float]
-) -> NDArray[np.complex64]:
-    """(frame, loop): the first channel's range bins within the gate, added as complex numbers."""
-    samples = radar.chirp.samples
-    bins = np.arange(*np.rint(np.divide(gate_m, radar.chirp.range_resolution_m)) + np.array([0, 1]))
-    # A sum of FFT bins is one dot product, so no FFT is needed.
-    weights = (
-        np.exp(-2j * np.pi * np.outer(np.arange(samples), bins) / samples).sum(axis=1).astype(np.complex64)
-    )
-    flat = np.ones(radar.frame.loops, np.float32), np.ones(samples, np.float32)
-    return np.array([windowed(radar, cube, *flat, samples)[0] @ weights for cube in adc])
+class JoinedStft:
+    """Takes the frames of one recording in order, as `radar.spectrogram` sets it up."""
 
+    def __init__(self, radar: Radar) -> None:
+        settings, samples = radar.spectrogram, radar.chirp.samples
+        assert settings.joined_chirps
+        self._radar = radar
+        self._window = np.hanning(settings.joined_chirps).astype(np.float32)
+        bins = settings.joined_bins or settings.joined_chirps
+        self.velocity_mps = np.fft.fftshift(np.fft.fftfreq(bins)) * 2 * radar.max_speed_mps
+        gate_m = np.minimum(settings.range_m, radar.max_range_m - radar.chirp.range_resolution_m)
+        first, last = np.rint(gate_m / radar.chirp.range_resolution_m).astype(int)
+        # The gate adds its range bins as complex numbers, which is one dot product with the samples.
+        self._gate = scipy.fft.fft(np.isin(np.arange(samples), range(first, last + 1))).astype(np.complex64)
+        self._chirps: NDArray[np.complex64] | None = None
 
-def joined_stft(
-    radar: Radar, chirps: NDArray[np.complex64], velocity_mps: NDArray[np.float64], window: int
-) -> NDArray[np.float32]:
-    """Amplitudes (frame, velocity) from `gated_chirps`, through a Hann window of `window` chirps."""
-    frames, loops = chirps.shape
-    hop = loops // WINDOWS_PER_FRAME
-    centres = (loops * np.arange(frames)[:, None] + hop // 2 + hop * np.arange(WINDOWS_PER_FRAME)).ravel()
-    starts = np.clip(centres - window // 2, 0, chirps.size - window)
-    pieces = sliding_window_view(chirps.ravel(), window)[starts] * np.hanning(window).astype(np.float32)
-    bins = np.rint(velocity_mps / (2 * radar.max_speed_mps) * PADDING * window).astype(int)
-    amplitude = np.abs(scipy.fft.fft(pieces, PADDING * window)[:, bins % (PADDING * window)])
-    return amplitude.reshape(frames, WINDOWS_PER_FRAME, -1).mean(axis=1)
+    def column(self, adc: ArrayLike) -> NDArray[np.float32]:
+        """(velocity,) in dB over one ADC count: the mean amplitude of the windows that end in this frame."""
+        loops, _, _, samples = self._radar.cube_shape
+        flat = np.ones(loops, np.float32), np.ones(samples, np.float32)
+        new = windowed(self._radar, adc, *flat, samples)[0] @ self._gate
+        length = len(self._window)
+        # Before the first frame its own chirps stand in, which keeps a still room's echo continuous.
+        earlier = np.resize(new, length) if self._chirps is None else self._chirps[-length:]
+        self._chirps = np.concatenate([earlier, new])
+        hop = loops // WINDOWS_PER_FRAME
+        starts = loops - hop // 2 - hop * np.arange(WINDOWS_PER_FRAME)
+        pieces = sliding_window_view(self._chirps, length)[starts] * self._window
+        amplitude = np.abs(scipy.fft.fft(pieces, len(self.velocity_mps))).mean(axis=0)
+        return 20 * np.log10(np.fft.fftshift(amplitude) / (samples * self._window.sum()) + 1e-12)

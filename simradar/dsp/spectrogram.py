@@ -1,6 +1,8 @@
-"""Range-Doppler maps and time-Doppler spectrograms, made as the IDRad data set's are."""
+"""Range-Doppler maps and time-Doppler spectrograms, by default made as the IDRad data set's are."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import Literal
 
 import numpy as np
 import scipy.fft
@@ -8,17 +10,19 @@ from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from simradar.dsp.cube import windowed
+from simradar.dsp.joined_stft import JoinedStft
+from simradar.errors import InputError
 from simradar.radar import Radar
 
 PADDING = 4
-NEAREST_M, FARTHEST_M = 0.5, 10.0
 FLOOR_DB = -45.0
 
 
 def _kept_bins(radar: Radar) -> slice:
     bin_m = radar.range_bin_m / PADDING
-    farthest = round(min(FARTHEST_M, radar.max_range_m) / bin_m)
-    return slice(min(round(NEAREST_M / bin_m), farthest - 1), farthest)
+    nearest_m, farthest_m = radar.spectrogram.range_m
+    farthest = max(1, round(min(farthest_m, radar.max_range_m) / bin_m))
+    return slice(min(round(nearest_m / bin_m), farthest - 1), farthest)
 
 
 def range_axis_m(radar: Radar) -> NDArray[np.float64]:
@@ -59,7 +63,32 @@ def range_doppler(radar: Radar, adc: ArrayLike) -> NDArray[np.float32]:
 
 def spectrogram(radar: Radar, adc: ArrayLike) -> NDArray[np.float32]:
     """One frame's column (velocity,): its map, floored at −45 dB and summed over range."""
+    if radar.spectrogram.joined_chirps:
+        raise InputError(
+            f"radar '{radar.name}' joins frames for its spectrogram, so one frame has none. "
+            "Leave out its spectrogram.joined_chirps."
+        )
     power = _power(radar, adc)
     power /= power.max()
     np.log(np.maximum(power, np.float32(10 ** (FLOOR_DB / 10)), out=power), out=power)
     return np.fft.fftshift(power.sum(axis=1)) * np.float32(10 / np.log(10))
+
+
+class Spectrograph:
+    """Gives a `column` for each frame of one recording in turn, in the way that the radar's settings ask."""
+
+    column: Callable[[ArrayLike], NDArray[np.float32]]
+    velocity_mps: NDArray[np.float64]
+    scale: Literal["db_sum", "db"]
+
+    def __init__(self, radar: Radar) -> None:
+        if radar.spectrogram.range_m[0] >= radar.max_range_m:
+            raise InputError(
+                f"radar '{radar.name}' reaches {radar.max_range_m:.1f} m. Lower spectrogram.range_m."
+            )
+        if radar.spectrogram.joined_chirps:
+            stft = JoinedStft(radar)
+            self.column, self.velocity_mps, self.scale = stft.column, stft.velocity_mps, "db"
+        else:
+            self.column = partial(spectrogram, radar)
+            self.velocity_mps, self.scale = radar.velocity_axis_mps, "db_sum"

@@ -9,7 +9,17 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from simradar.errors import InputError
-from simradar.radar.parts import SPEED_OF_LIGHT_MPS, Antennas, Board, Chirp, Detection, Frame, Mount, Receiver
+from simradar.radar.parts import (
+    SPEED_OF_LIGHT_MPS,
+    Antennas,
+    Board,
+    Chirp,
+    Detection,
+    Frame,
+    Mount,
+    Receiver,
+    Spectrogram,
+)
 from simradar.settings import Frozen
 
 MAX_SAMPLES_PER_FRAME = 2**23
@@ -23,6 +33,7 @@ class Radar(Frozen):
     antennas: Antennas
     receiver: Receiver = Field(default_factory=Receiver)
     detection: Detection = Field(default_factory=Detection)
+    spectrogram: Spectrogram = Field(default_factory=Spectrogram)
     mount: Mount | None = Field(default_factory=Mount)  # None for a real radar whose mount is not known
     board: Board | None = None
     product: Literal["points", "spectrogram"] = "points"

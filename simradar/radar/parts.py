@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
-from simradar.settings import Frozen
+from simradar.settings import Frozen, Span, within
 
 SPEED_OF_LIGHT_MPS = 299_792_458.0
 Offset = Annotated[float, Field(ge=-0.2, le=0.2)]
@@ -102,6 +102,22 @@ class Detection(Frozen):
     angle_bins: int = Field(64, ge=8, le=4096, multiple_of=2)  # the beam scan's steps in sine, from -1 to 1
     range_bias_m: float = Field(0.0, ge=-1, le=1)
     channel_weights: tuple[tuple[float, float], ...] = ()  # real and imaginary, by firing slot then receiver
+
+
+class Spectrogram(Frozen):
+    """How cubes become a spectrogram. By default as IDRad's: from each frame's range-Doppler map."""
+
+    range_m: Annotated[Span, within(0, 1000)] = (0.5, 10.0)  # the range gate
+    joined_chirps: int | None = Field(None, ge=4, le=8192)  # the window of an STFT that runs across frames
+    joined_bins: int | None = Field(None, le=8192)  # its FFT's length; None is the window's
+
+    @model_validator(mode="after")
+    def _bins_hold_the_window(self) -> Self:
+        if self.joined_bins is not None and not (
+            self.joined_chirps and self.joined_bins >= self.joined_chirps
+        ):
+            raise ValueError("joined_bins needs joined_chirps, and may not be smaller")
+        return self
 
 
 class Mount(Frozen):

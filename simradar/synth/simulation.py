@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kinematics import JOINTS, KinematicsError
-from simradar.data.cubes import recording_from_cubes
+from simradar.data.cubes import CubeProcessor
 from simradar.data.recording import Recording, joined
 from simradar.data.store import read_header
 from simradar.errors import InputError
@@ -61,16 +61,10 @@ class Simulation:
         def claim(points: NDArray[np.float32]) -> None:
             owners.append(point_owners(radar, points, paths, stage.scene.still, duration_s, bias_m))
 
-        for first in range(0, stage.frames, length):
+        processor = CubeProcessor(radar, spectrogram=recipe.spectrogram, raw=recipe.raw)
+        while processor.frames < stage.frames:
             owners.clear()
-            piece = recording_from_cubes(
-                radar,
-                next_cubes(),
-                first,
-                spectrogram=recipe.spectrogram or None,
-                raw=recipe.raw,
-                on_points=claim,
-            )
+            piece = processor.piece(next_cubes(), claim)
             yield replace(
                 piece, point_owner=np.concatenate(owners) if owners else None, **self._truth(piece.time_s)
             )

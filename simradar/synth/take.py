@@ -74,7 +74,7 @@ class Take(Frozen):
         who = {key: stored.get(key) for key in ("activity", "subject", "number")}
         clip = (stored.get("clip") or {}).get("file")
         take = cls.checked({"recipe": settings, "radar": radar, "clip": clip, **who}, source)
-        if take.stored != stored:
+        if (take.stored["clip"], take.stored["settings"]["mesh_sha256"]) != (stored["clip"], _):
             raise InputError(f"{source}: a motion or mesh file has changed since it was made.")
         return take
 

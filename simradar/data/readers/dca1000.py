@@ -11,7 +11,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from simradar.data.cubes import recording_from_cubes
+from simradar.data.cubes import CubeProcessor
 from simradar.data.options import ImportOptions, Note
 from simradar.data.recording import Recording
 from simradar.errors import InputError
@@ -34,6 +34,7 @@ def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
     if (lanes == 4 and rx > 4) or (lanes == 2 and parts == 2 and samples % 2):
         raise InputError(f"{lanes} lanes cannot carry {rx} receivers of {samples} samples. Check --lanes")
     shape = (loops * tx, samples, 4 if lanes == 4 else rx, 2 * parts)
+    processor = CubeProcessor(radar, spectrogram=bool(options.spectrogram), raw=options.raw)
     with path.open("rb") as file:
         frames = _frames(file, shape, note)
         per_piece, done = max(1, PIECE_BYTES // math.prod(shape)), 0
@@ -50,9 +51,7 @@ def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
             if not done and parts == 2 and _looks_mirrored(adc):
                 advice = "without" if options.q_first else "with"
                 note(f"the range spectrum looks mirrored, as if I and Q were swapped. Try {advice} --q-first")
-            yield recording_from_cubes(
-                radar, adc, done, spectrogram=options.spectrogram or None, raw=options.raw
-            )
+            yield processor.piece(adc)
             done += len(piece)
 
 
