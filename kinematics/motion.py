@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kinematics import skeleton
+from kinematics.body import skeleton
+from kinematics.body.subject import Subject
 from kinematics.curves import RATE_HZ, spline
 from kinematics.errors import KinematicsError
-from kinematics.subject import Subject
+from kinematics.script import Script
 
 MARGIN_S = 0.3  # a motion runs this long before 0 and after its end
 _WALKING_MPS = 0.15
@@ -21,24 +22,25 @@ class GaitTruth:
     speed_mps: float
     cadence_hz: float  # steps, not strides, per second
     stride_length_m: float  # two steps
-    asymmetry: float  # 1 - the slower foot's peak speed / the faster foot's
+    asymmetry: float  # 1 - the slower foot's mean peak forward speed / the faster foot's
 
 
 @dataclass(frozen=True, eq=False)
 class Motion:
     """Knots (k, channel) from `-MARGIN_S` on, and the solver that turns them into joints.
 
-    `activities[i]` starts at `changes_s[i - 1]`. `progress` (2, k) is the speed along the path
-    and the steps per second.
+    `progress` (2, k) is the speed along the path and the steps per second.
     """
 
     subject: Subject
-    seconds: float
-    activities: tuple[str, ...]
+    script: Script
     knots: np.ndarray = field(repr=False)
     solve: Callable[[Subject, np.ndarray], np.ndarray] = field(repr=False)
-    changes_s: tuple[float, ...] = ()
     progress: np.ndarray | None = field(default=None, repr=False)
+
+    @property
+    def seconds(self) -> float:
+        return self.script.seconds
 
     def joints_m(self, time_s: np.ndarray) -> np.ndarray:
         """(t, joint, 3) in the room frame, with continuous velocity and acceleration."""
@@ -49,7 +51,7 @@ class Motion:
 
     def activity_at(self, time_s: np.ndarray) -> np.ndarray:
         """The activity's name at each time."""
-        return np.array(self.activities)[np.searchsorted(self.changes_s, time_s, side="right")]
+        return self.script.activity_at(time_s)
 
     def gait(self, start_s: float = 0.0, end_s: float | None = None) -> GaitTruth | None:
         """The truth for gait measures, or None with under a second of travel in that time."""
@@ -64,8 +66,13 @@ class Motion:
             return None
         velocity_mps = (self.joints_m(time_s + 5e-4) - self.joints_m(time_s - 5e-4)) / 1e-3
         ankles = [skeleton.ANKLE, skeleton.ANKLE + skeleton.RIGHT]
-        foot_mps = np.linalg.norm(velocity_mps[under_way][:, ankles, :2], axis=-1)
-        slower, faster = np.sort(np.quantile(foot_mps, 0.98, axis=0))
+        foot_mps = velocity_mps[under_way][:, ankles, :2] @ [1, 1j]
+        stride = (np.cumsum(step_rate_hz[under_way]) / (2 * RATE_HZ)).astype(np.intp)
+        starts = np.unique(stride, return_index=True)[1]
+        # Only speed along the stride counts: a lame foot that is swung round is no quicker for that.
+        along = np.exp(-1j * np.angle(np.add.reduceat(foot_mps, starts)))
+        peaks_mps = np.maximum.reduceat((foot_mps * along[stride]).real, starts)
+        slower, faster = np.sort(peaks_mps[: max(1, stride[-1])].mean(axis=0))  # whole strides, if any
         speed_mps, cadence_hz = forward_mps[under_way].mean(), step_rate_hz[under_way].mean()
         return GaitTruth(
             float(speed_mps),

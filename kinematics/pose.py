@@ -8,10 +8,10 @@ import math
 import numpy as np
 from numba import njit
 
-from kinematics import skeleton
+from kinematics.body import skeleton
+from kinematics.body.subject import Subject
+from kinematics.body.vectors import Vector, add, cross, dot, scale, subtract, turn, unit
 from kinematics.curves import RATE_HZ, smooth
-from kinematics.subject import Subject
-from kinematics.vectors import Vector, add, cross, dot, scale, subtract, turn, unit
 
 OUTWARD = np.array([[1.0], [-1.0]])  # the sign of "left" on each side
 _LEGS, _LEG_CHANNELS, _ARMS, _ARM_CHANNELS, _STEP_RATE = 10, 5, 20, 4, 28

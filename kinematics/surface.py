@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from kinematics.body.skeleton import SEGMENTS, segment_poses
+from kinematics.body.subject import Subject
 from kinematics.errors import KinematicsError
 from kinematics.motion import Motion
 from kinematics.pose import Pose, solve_joints
-from kinematics.skeleton import SEGMENTS, segment_poses
-from kinematics.subject import Subject
 
 if TYPE_CHECKING:
     from trimesh import Trimesh

@@ -1,4 +1,7 @@
-"""One file per activity, each with an `ACTIVITY`; they are found by their file names."""
+"""One file per activity, each with an `ACTIVITY`; they are found by their file names.
+
+Files that start with an underscore hold what several activities share.
+"""
 
 import pkgutil
 from collections.abc import Mapping
@@ -9,4 +12,5 @@ from kinematics.activity import Activity
 ACTIVITIES: Mapping[str, Activity] = {
     module.name: import_module(f"{__name__}.{module.name}").ACTIVITY
     for module in pkgutil.iter_modules(__path__)
+    if not module.name.startswith("_")
 }

@@ -3,11 +3,10 @@
 import numpy as np
 
 from kinematics.activities import stand
-from kinematics.activity import Exercise
+from kinematics.activities._footwork import relocate, roam, shuffle
+from kinematics.activity import Exercise, Style
 from kinematics.curves import RATE_HZ, ease, wander
-from kinematics.footwork import relocate, roam, shuffle
 from kinematics.pose import OUTWARD, Pose
-from kinematics.subject import Style
 
 
 def _punches(style: Style, time_s: np.ndarray) -> np.ndarray:

@@ -3,11 +3,10 @@
 import numpy as np
 
 from kinematics.activities import stand
-from kinematics.activity import Exercise
+from kinematics.activities._footwork import hop, relocate, roam
+from kinematics.activity import Exercise, Style
 from kinematics.curves import cycles, ease, wander
-from kinematics.footwork import hop, relocate, roam
 from kinematics.pose import OUTWARD, Pose
-from kinematics.subject import Style
 
 
 def animate(style: Style, time_s: np.ndarray) -> Pose:

@@ -8,12 +8,11 @@ to a halting gait whose trunk all but stops in every stride.
 import numpy as np
 
 from kinematics.activities import walk
-from kinematics.activity import Gait
+from kinematics.activities._gait import Leg, cruising_speed_mps, take_steps
+from kinematics.activity import Gait, Style
 from kinematics.curves import wander
-from kinematics.gait import Leg, cruising_speed_mps, take_steps
+from kinematics.navigation.steering import Path
 from kinematics.pose import OUTWARD, Pose
-from kinematics.steering import Path
-from kinematics.subject import Style
 
 
 def speed_mps(style: Style) -> float:

@@ -3,10 +3,9 @@
 import numpy as np
 
 from kinematics.activities import stand
-from kinematics.activity import Exercise
+from kinematics.activity import Exercise, Style
 from kinematics.curves import cycles, smooth, wander
 from kinematics.pose import OUTWARD, Pose
-from kinematics.subject import Style
 
 # Degrees (forward, twist, elbow) when standing, and at the bottom.
 _ARM_STYLES = (

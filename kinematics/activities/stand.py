@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from kinematics.activity import Exercise
+from kinematics.activity import Exercise, Style
 from kinematics.curves import cycles, wander
 from kinematics.pose import OUTWARD, Pose
-from kinematics.subject import Style
 
 
 def animate(style: Style, time_s: np.ndarray) -> Pose:

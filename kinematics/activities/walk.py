@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from kinematics.activity import Gait
-from kinematics.gait import Cycle, cruising_speed_mps, take_steps
+from kinematics.activities._gait import Cycle, cruising_speed_mps, take_steps
+from kinematics.activity import Gait, Style
+from kinematics.navigation.steering import Path
 from kinematics.pose import Pose
-from kinematics.steering import Path
-from kinematics.subject import Style
 
 # Means over walkers of the CMU motion capture database, with the flat foot held exactly still.
 # fmt: off

@@ -6,16 +6,30 @@ from pytest import approx
 from scipy.spatial.transform import Rotation
 
 from kinematics import JOINTS, PARENTS, Area, KinematicsError, draw_subject, load_clip, replay
+from kinematics.curves import ease
 
 CMU = "{side}UpLeg {side}Leg {side}Foot {side}Arm {side}ForeArm {side}Hand"
 UNKNOWN = "femur.{s} tibia.{s} talus.{s} humerus.{s} radius.{s} carpus.{s}"
 SPEED_MPS, LEG_M, SWING_RAD = 1.0, 0.8, 0.4
 
 
-def bvh_text(names=CMU, prefix="", unit_m=0.01, rate_hz=60, order="ZYX", z_up=False, t_pose=False, six=False):
-    """Two seconds along +z with y up; limbs swing about x, and the head and elbows are bent sideways too."""
+def bvh_text(
+    names=CMU,
+    prefix="",
+    unit_m=0.01,
+    rate_hz=60,
+    order="ZYX",
+    z_up=False,
+    t_pose=False,
+    six=False,
+    tumble=None,
+):
+    """Two seconds along +z with y up; limbs swing about x, and the head and elbows are bent sideways too.
+
+    With `tumble(time_s)`, the body stays where it is and leans back about its heels by that angle.
+    """
     time_s = np.arange(2 * rate_hz + 1) / rate_hz
-    swing, lines, columns = SWING_RAD * np.sin(2 * np.pi * time_s), ["HIERARCHY"], []
+    swing, lines, columns = SWING_RAD * np.sin(2 * np.pi * time_s) * (not tumble), ["HIERARCHY"], []
     world = Rotation.from_euler("x", 90 * z_up, degrees=True)
 
     def joint(name, offset_m, pitch=0.0, roll=0.0, root=False):
@@ -25,9 +39,13 @@ def bvh_text(names=CMU, prefix="", unit_m=0.01, rate_hz=60, order="ZYX", z_up=Fa
         )
         turn = Rotation.from_rotvec(np.outer(pitch + 0 * time_s, [1, 0, 0]) + np.array([0, 0, roll]))
         channels = [f"{axis}rotation" for axis in order]
+        if root and tumble:
+            turn = Rotation.from_rotvec(np.outer(-tumble(time_s), [1, 0, 0]))
+            position = turn.apply(position - [0, 0.08 / unit_m, 0]) + np.array([0.4, 0.08, 1.5]) / unit_m
+        elif root:
+            position += np.outer(time_s, [0, 0, SPEED_MPS / unit_m])
         if root:
-            position = world.apply(position + np.outer(time_s, [0, 0, SPEED_MPS / unit_m]))
-            turn = world * turn
+            position, turn = world.apply(position), world * turn
         if root or six:
             channels = [f"{axis}position" for axis in "XYZ"] + channels
             columns.append(position)
@@ -95,9 +113,18 @@ def test_a_replay_has_the_clips_angles_and_the_subjects_bones(tmp_path, subject,
         bvh_text("thigh_{s} calf_{s} foot_{s} upperarm_{s} lowerarm_{s} hand_{s}"),
         bvh_text("{s}Thigh {s}Shin {s}Foot {s}Shldr {s}ForeArm {s}Hand"),
         bvh_text(prefix="mixamorig:", unit_m=1.0),
+        bvh_text("{s}hip {s}knee {s}foot {s}shoulder {s}elbow {s}hand"),
+        bvh_text("{side}_hip {side}_knee {side}_ankle {side}_shoulder {side}_elbow {side}_wrist"),
+        bvh_text("{side}Leg {side}Shin {side}Foot {side}Arm {side}ForeArm {side}Hand"),
+        bvh_text("thigh.{s} shin.{s} foot.{s} upper_arm.{s} forearm.{s} hand.{s}"),
+        bvh_text("{s}_Thigh {s}_Calf {s}_Foot {s}_UpperArm {s}_Forearm {s}_Hand", "Bip01 "),
+        bvh_text().replace("Frames: 121", "Frames:123").replace("Frame Time", "Frames Time"),
         "\ufeff" + bvh_text().lower().replace("\n", "\r\n\r\n"),
     ],
-    ids=["cmu", "biovision", "fair", "rokoko", "iclone", "bandai", "unreal", "daz", "mixamo", "retyped"],
+    ids=[
+        *("cmu", "biovision", "fair", "rokoko", "iclone", "bandai", "unreal", "daz", "mixamo"),
+        *("short", "smpl", "soma", "blender", "biped", "miscounted", "retyped"),
+    ],
 )
 def test_every_rig_gives_the_same_motion(tmp_path, text):
     expected_m = replayed(tmp_path / "plain.bvh", bvh_text())
@@ -140,6 +167,57 @@ def test_an_unknown_rig_is_explained_and_can_be_mapped(tmp_path):
 def test_a_damaged_file_is_named_with_its_fault(tmp_path, damage, message):
     with pytest.raises(KinematicsError, match=rf"bad\.bvh.*{message}"):
         replayed(tmp_path / "bad.bvh", damage(bvh_text()))
+
+
+def test_a_rig_needs_neither_toes_nor_a_head(tmp_path):
+    text = bvh_text().replace("Head", "Neck1").replace("0.0 -5.0 13.0", "0 0 0.01")
+    plain_m, bare_m = replayed(tmp_path / "plain.bvh", bvh_text()), replayed(tmp_path / "bare.bvh", text)
+    assert "0 0 0.01" in text and np.abs(bare_m - plain_m).max() < 0.02
+
+
+@pytest.mark.parametrize("z_up", [False, True])
+@pytest.mark.parametrize(
+    ("tumble", "head_is_up"),
+    [
+        (lambda time_s: np.pi / 2 * ease(time_s / 0.6), [True, False]),
+        (lambda time_s: np.pi / 2 * ease((2 - time_s) / 0.6), [False, True]),
+    ],
+    ids=["fall", "rise"],
+)
+def test_a_clip_spent_mostly_lying_is_not_stood_on_end(tmp_path, z_up, tumble, head_is_up):
+    joints_m = replayed(tmp_path / "a.bvh", bvh_text(tumble=tumble, z_up=z_up))
+    assert joints_m[[0, -1], JOINTS.index("head"), 2] == approx(np.where(head_is_up, 1.5, 0.15), abs=0.15)
+    assert joints_m[..., 2].min() > -0.002
+
+
+def test_someone_who_only_lies_is_left_lying_or_asked_about(tmp_path):
+    text = bvh_text(tumble=lambda time_s: np.pi / 2 + 0 * time_s)
+    assert replayed(tmp_path / "a.bvh", text)[..., 2].max() < 0.5
+    # With the soles against the plane z = 0, someone lying face down also stands in a world with z up.
+    text = bvh_text(tumble=lambda time_s: -np.pi / 2 + 0 * time_s).replace(" 8.00000 230.00000 ", " 25 88 ")
+    with pytest.raises(KinematicsError, match='with up = "y" or up = "z"'):
+        replayed(tmp_path / "a.bvh", text)
+    (tmp_path / "a.joints.toml").write_text('up = "z"')
+    assert replayed(tmp_path / "a.bvh", text)[..., 2].max() > 1.3
+
+
+def test_other_formats_and_huge_notes_are_refused(tmp_path):
+    np.savez(tmp_path / "amass.npz", poses=np.zeros((20, 156)))
+    with pytest.raises(KinematicsError, match="only BVH"):
+        load_clip(tmp_path / "amass.npz")
+    (tmp_path / "joints.toml").write_text("a." * 40_000 + "a = 1")
+    with pytest.raises(KinematicsError, match=r"joints\.toml: over"):
+        replayed(tmp_path / "a.bvh", bvh_text())
+
+
+def test_real_people_who_lie_down_end_on_the_floor(real_data, subject, rng, room):
+    paths = sorted((real_data / "transitions").glob("hdm05_lieDownFloor*.bvh"))
+    assert paths
+    for path in paths:
+        motion = replay(subject, load_clip(path), rng, room)
+        heights_m = motion.joints_m(np.arange(0, motion.seconds, 0.01))[..., 2]
+        assert heights_m[0].max() > 1.3 and heights_m[-1, JOINTS.index("head")] < 0.3, path
+        assert heights_m.min() > -0.002, path
 
 
 def test_real_exporters_give_upright_people_at_human_speeds(real_data, subject, rng, room):

@@ -5,7 +5,6 @@ from functools import cache
 import numpy as np
 import pytest
 from pytest import approx
-from scipy.signal import find_peaks
 
 from kinematics import JOINTS, Area, draw_subject, perform
 
@@ -13,6 +12,13 @@ STEP_S = 0.004
 RUNWAY = Area.rectangle((-0.3, 0.3), (1, 200))
 PELVIS, KNEE, WRIST = (JOINTS.index(name) for name in ("pelvis", "left_knee", "left_wrist"))
 ANKLES = [JOINTS.index("left_ankle"), JOINTS.index("right_ankle")]
+
+
+def whole_swings(ankle_mps, body_mps):
+    """Spans in which an ankle outruns the body. Unlike peaks, none is cut short by the start or the end."""
+    swinging = ankle_mps > body_mps
+    edges = np.flatnonzero(np.diff(swinging))[int(swinging[0]) :]
+    return list(zip(edges[::2], edges[1::2], strict=False))
 
 
 def measure(activity, index, seed=0, pace=1.0):
@@ -24,13 +30,17 @@ def measure(activity, index, seed=0, pace=1.0):
     velocity_mps = np.gradient(joints_m, STEP_S, axis=0)
     forward_mps = -velocity_mps[..., 1]
     speed_mps = forward_mps[:, PELVIS].mean()
-    swings = [find_peaks(forward_mps[:, ankle], height=1.6 * speed_mps, distance=120)[0] for ankle in ANKLES]
-    speed_mps = forward_mps[swings[0][0] : swings[0][-1], PELVIS].mean()  # over whole strides
-    peaks = sorted(forward_mps[at, ankle].mean() for at, ankle in zip(swings, ANKLES, strict=True))
-    period_s = np.diff(swings[0]).mean() * STEP_S
+    swings = [whole_swings(forward_mps[:, ankle], speed_mps) for ankle in ANKLES]
+    middles = np.rint(np.mean(swings[0], axis=1)).astype(int)
+    speed_mps = forward_mps[middles[0] : middles[-1], PELVIS].mean()  # over whole strides
+    peaks = sorted(
+        np.mean([forward_mps[start:end, ankle].max() for start, end in spans])
+        for spans, ankle in zip(swings, ANKLES, strict=True)
+    )
+    period_s = np.diff(middles).mean() * STEP_S
     swing_shares = (forward_mps[:, ANKLES] > speed_mps).mean(axis=0)
     return {
-        "truth": motion.gait(5),
+        "truth": motion.gait(*(5 + STEP_S * middles[[0, -1]])),  # over the same strides
         "speed_mps": speed_mps,
         "period_s": period_s,
         "stride_statures": speed_mps * period_s / subject.stature_m,
@@ -97,9 +107,9 @@ def test_every_limp_is_more_lopsided_than_any_walk():
 def test_the_stated_truth_is_what_the_joints_do(activity):
     people = population(activity)
     assert [truth.speed_mps for truth in people["truth"]] == approx(people["speed_mps"], rel=0.03)
-    assert [truth.cadence_hz for truth in people["truth"]] == approx(2 / people["period_s"], rel=0.04)
+    assert [truth.cadence_hz for truth in people["truth"]] == approx(2 / people["period_s"], rel=0.02)
     asymmetry = 1 - people["slow_ankle"] / people["fast_ankle"]
-    assert [truth.asymmetry for truth in people["truth"]] == approx(asymmetry, abs=0.08)
+    assert [truth.asymmetry for truth in people["truth"]] == approx(asymmetry, abs=0.05)
 
 
 def test_people_differ_more_than_their_own_recordings_do():

@@ -14,7 +14,9 @@ from kinematics import (
     ROUTES,
     Area,
     KinematicsError,
+    Script,
     draw_subject,
+    enact,
     perform,
     perform_together,
     segment_poses,
@@ -39,8 +41,12 @@ def test_any_motion_is_one_a_body_could_make(activity, route, area, seed):
     joints_m = motion.joints_m(np.arange(-0.1, 6.2, step_s))
     bones_m = np.linalg.norm(joints_m - joints_m[:, PARENTS], axis=-1)[:, 1:]
     assert np.ptp(bones_m, axis=0).max() < 1e-9
-    cramped = not ACTIVITIES[activity].travels and area.clearance_m(area.centre_m) < 0.6
-    assert area.clearance_m(joints_m[:, 0, :2]).min() > (-0.3 if cramped else 0)
+    # Nobody shrinks to fit. On the spot the pelvis still moves by up to half a walking step, a fifth of the
+    # stature, so it may overhang an area narrower than a step. There, a spot lies 70% of the way in.
+    half_step_m = 0 if ACTIVITIES[activity].travels else 0.2 * motion.subject.stature_m
+    half_width_m = area.clearance_m(area.centre_m)
+    overhang_m = half_step_m - 0.7 * half_width_m if half_width_m < half_step_m else 0
+    assert area.clearance_m(joints_m[:, 0, :2]).min() > -overhang_m
     assert joints_m[:, TOES, 2].min() > 0
     assert np.linalg.norm(np.diff(joints_m, 2, axis=0), axis=-1).max() / step_s**2 < 350
     assert np.abs(np.diff(segment_poses(joints_m)[1], axis=0)).max() / step_s < 40
@@ -167,3 +173,12 @@ def test_a_crowd_that_cannot_fit_is_refused(subject, rng):
 def test_an_area_must_be_a_convex_polygon(corners_m):
     with pytest.raises(KinematicsError):
         Area(corners_m)
+
+
+def test_a_written_script_gives_both_the_motion_and_the_labels(subject, rng, room):
+    (motion,) = enact([subject], [Script(16, ("walk", "stand"), (8,))], rng, room, "loop")
+    time_s, speed_mps = np.arange(0, 16, 0.05), pelvis_track(motion)[1]
+    assert np.array_equal(motion.activity_at(time_s), np.where(time_s < 8, "walk", "stand"))
+    assert speed_mps[time_s < 6].min() > 0.4 and speed_mps[time_s > 9].max() < 0.1
+    with pytest.raises(KinematicsError, match="in order"):
+        Script(16, ("walk", "stand"), (17,))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinematics.area import Area
+from kinematics.navigation.area import Area
 
 
 @dataclass(frozen=True)

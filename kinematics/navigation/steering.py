@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from kinematics.area import Area
 from kinematics.curves import RATE_HZ, smooth
-from kinematics.routes import Route
+from kinematics.navigation.area import Area
+from kinematics.navigation.routes import Route
 
 PERSONAL_SPACE_M = 0.7  # pelvis to pelvis
 _NOTICE_M = 2.0

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numba import njit
 
-from kinematics.area import Area
 from kinematics.curves import RATE_HZ, ease, smooth, wander
-from kinematics.steering import Intent, Path
+from kinematics.navigation.area import Area
+from kinematics.navigation.steering import Intent, Path
 
 _ABOUT_TURN_S = 1.7
 _TURN_RADIUS_M = 0.12

@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
+from kinematics.body.vectors import Vector, add, cross, dot, scale, subtract, unit, vector_at
 from kinematics.errors import KinematicsError
-from kinematics.vectors import Vector, add, cross, dot, scale, subtract, unit, vector_at
 
 SIDES = ("left", "right")
 _LIMB_JOINTS = ("hip", "knee", "ankle", "toe", "shoulder", "elbow", "wrist")

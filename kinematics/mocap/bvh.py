@@ -5,7 +5,7 @@ Bandai Namco files have.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,8 @@ import numpy as np
 from kinematics.errors import KinematicsError
 
 LARGEST_BYTES = 200_000_000
+_MISCOUNT = 5  # exporters count a T-pose or the last frame in different ways
+OTHER_FORMATS = (".npy", ".npz", ".pkl", ".c3d", ".amc", ".asf", ".fbx", ".glb", ".gltf", ".trc", ".csv")
 _CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation")}
 
 
@@ -32,6 +34,10 @@ class Bvh:
     nodes: list[Node]
     values: np.ndarray  # (frame, channel)
     frame_s: float
+
+    def at_rest(self) -> "Bvh":
+        """One frame of the skeleton as its offsets alone lay it out."""
+        return Bvh([replace(node, channels=[]) for node in self.nodes], self.values[:1], self.frame_s)
 
     def positions(self, wanted: list[int]) -> np.ndarray:
         """(frame, node, 3) for the nodes with these indices."""
@@ -60,6 +66,8 @@ class Bvh:
 
 
 def read_bvh(path: Path) -> Bvh:
+    if path.suffix.lower() in OTHER_FORMATS:
+        raise KinematicsError(f"{path}: only BVH motion is read; convert it to a .bvh file")
     try:
         if path.stat().st_size > LARGEST_BYTES:
             raise KinematicsError(f"{path}: over {LARGEST_BYTES // 10**6} MB; split it into shorter clips")
@@ -70,7 +78,7 @@ def read_bvh(path: Path) -> Bvh:
     try:
         nodes, frames, frame_s = _read_header(rows)
         values = _read_frames(rows, nodes[-1].first + len(nodes[-1].channels))
-        if len(values) != frames:
+        if abs(len(values) - frames) > _MISCOUNT:
             raise ValueError(f"it announces {frames} frames but holds {len(values)}")
     except ValueError as error:
         raise KinematicsError(f"{path}: not a whole BVH file: {error}; export it again") from error
@@ -82,8 +90,11 @@ def _read_header(rows: Iterator[tuple[int, list[str]]]) -> tuple[list[Node], int
     inside, frames = -1, 0
     for number, words in rows:
         keyword, *rest = words
+        if keyword.lower().startswith("frame"):  # "Frames: 9", "Frame Time: 0.1", "Frames Time:0.1"
+            keyword = "time" if "time" in "".join(words).lower() else "frames"
+            rest = " ".join(words).replace(":", " ").split()
         try:
-            match keyword.lower().rstrip(":"):
+            match keyword.lower():
                 case "root" | "joint" | "end" as kind:
                     name = "" if kind == "end" else " ".join(rest).removesuffix("{").strip()
                     first = nodes[-1].first + len(nodes[-1].channels) if nodes else 0
@@ -101,7 +112,7 @@ def _read_header(rows: Iterator[tuple[int, list[str]]]) -> tuple[list[Node], int
                     nodes[-1].channels = channels
                 case "frames":
                     frames = int(rest[-1])
-                case "frame" if nodes and inside == -1:
+                case "time" if nodes and inside == -1:
                     return nodes, frames, float(rest[-1])
         except (ValueError, IndexError):
             raise ValueError(f"line {number} cannot be read: {' '.join(words)[:60]!r}") from None

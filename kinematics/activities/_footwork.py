@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from kinematics.activity import Style
 from kinematics.curves import cycles, ease, smooth, wander
 from kinematics.pose import Pose
-from kinematics.subject import Style
 
 GRAVITY_MPS2 = 9.81
 _LONGEST_PUSH_S = 0.75

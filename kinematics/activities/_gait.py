@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinematics.activity import Style
 from kinematics.curves import RATE_HZ, accumulated, cycles, periodic, rounded, smooth, wander
+from kinematics.navigation.steering import Path
 from kinematics.pose import OUTWARD, Pose
-from kinematics.steering import Path
-from kinematics.subject import Style
 
 
 @dataclass(frozen=True)

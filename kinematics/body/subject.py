@@ -1,13 +1,11 @@
 """A seeded population: body measurements, and habits that stay with a person."""
 
 import math
-import zlib
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from kinematics.area import Area
 from kinematics.errors import KinematicsError
 
 # Ratios to stature in the ANSUR II survey: (men's mean, women's mean, SD).
@@ -131,36 +129,3 @@ def draw_subject(seed: int, index: int) -> Subject:
         ratios[name] = row[sex] + row[2] * (build + own_share * deviate())
     sizes_m = {name: ratio * stature_m for name, ratio in ratios.items()}
     return Subject(seed, index, stature_m, **sizes_m)
-
-
-@dataclass(frozen=True)
-class Style:
-    """Draws the traits of one recording: part the person's lasting habit, part the occasion.
-
-    A habit is keyed by the trait's name, so activities that use the same name share it.
-    """
-
-    subject: Subject
-    rng: np.random.Generator
-    floor: Area | None = None  # where an exercise may stray, in the frame in which it is made
-
-    def habit(self, trait: str) -> float:
-        """A standard normal value that this person has in every recording."""
-        key = (self.subject.index, zlib.crc32(trait.encode()))
-        rng = np.random.default_rng(np.random.SeedSequence(self.subject.seed, spawn_key=key))
-        return float(rng.standard_normal())
-
-    def normal(self, trait: str, mean: float, person_sd: float, occasion_sd: float) -> float:
-        """A bell-shaped trait, without the tails that no body could perform."""
-        habit, occasion = np.clip([self.habit(trait), self.rng.standard_normal()], -2.3, 2.3)
-        return float(mean + person_sd * habit + occasion_sd * occasion)
-
-    def factor(self, trait: str, person_sd: float, occasion_sd: float) -> float:
-        """A log-normal multiplier around 1."""
-        return math.exp(self.normal(trait, 0.0, person_sd, occasion_sd))
-
-    def uniform(self, trait: str, low: float, high: float, habit_share: float = 0.4) -> float:
-        """Even over a population; `habit_share` of the variance is the person's."""
-        deviate = math.sqrt(habit_share) * self.habit(trait)
-        deviate += math.sqrt(1 - habit_share) * self.rng.standard_normal()
-        return low + (high - low) * (1 + math.erf(deviate / math.sqrt(2))) / 2

@@ -1,0 +1,1 @@
+"""What a person is made of: the skeleton, and each subject's sizes."""

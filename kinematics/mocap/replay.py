@@ -1,0 +1,124 @@
+"""A clip performed by any subject: with their bones, on the floor, somewhere in an area."""
+
+import math
+
+import numpy as np
+
+from kinematics.body.skeleton import ANKLE, HIP, JOINTS, NECK, PARENTS, PELVIS, RIGHT, SHOULDER
+from kinematics.body.subject import Subject
+from kinematics.curves import RATE_HZ, smooth
+from kinematics.mocap.clip import Clip
+from kinematics.motion import Motion
+from kinematics.navigation.area import Area
+from kinematics.script import Script
+
+_PLACEMENTS = 200
+# How far above the floor the centre of a joint stays when the flesh around it rests there.
+_FLESH_M = {"head": 0.08, "knee": 0.04, "ankle": 0.03, "toe": 0.0, "elbow": 0.03, "wrist": 0.015}
+_LOWEST_M = np.array([_FLESH_M.get(joint.rpartition("_")[2], 0.05) for joint in JOINTS])
+_TRUNK = [PELVIS, NECK, HIP, HIP + RIGHT, SHOULDER, SHOULDER + RIGHT]
+_CONTACT_S = 0.03
+
+
+def replay(
+    subject: Subject,
+    clip: Clip,
+    rng: np.random.Generator,
+    area: Area,
+    facing_spread_rad: float = math.pi,
+    *,
+    activity: str | None = None,
+    solid_floor: bool = True,
+) -> Motion:
+    """A clip with the subject's bone lengths, standing on the floor somewhere in the area.
+
+    It faces the origin, on average, to within `facing_spread_rad`. A clip that covers more
+    ground than the area has is never shrunk: it is placed to overhang as little as it can.
+    Its script has one episode, called `activity` or else by the clip's name.
+    With `solid_floor`, no joint passes through the floor.
+    """
+    knots = clip.knots.copy()
+    knots[:, PELVIS] *= subject.leg_m
+    joints_m = _assemble(subject, knots[:: round(RATE_HZ / 20)])
+    lower_ankle_m = joints_m[:, [ANKLE, ANKLE + RIGHT], 2].min(axis=1)
+    knots[:, PELVIS, 2] += subject.ankle_height_m - np.quantile(lower_ankle_m, 0.1)
+    if solid_floor:
+        _keep_above_the_floor(subject, knots)
+
+    flat = knots[..., 0] + 1j * knots[..., 1]
+    flat /= np.exp(1j * np.angle((flat[:, HIP] - flat[:, HIP + RIGHT]).mean() / 1j))  # now faces +x
+    track = flat[:, PELVIS]
+    track -= complex(track.real.min() + track.real.max(), track.imag.min() + track.imag.max()) / 2
+    place, turn = _choose_placement(track[:: len(track) // 200 + 1], area, facing_spread_rad, rng)
+    flat *= turn
+    flat[:, PELVIS] += place
+    knots[..., 0], knots[..., 1] = flat.real, flat.imag
+    script = Script(clip.seconds, (activity or clip.name,))
+    return Motion(subject, script, knots.reshape(len(knots), -1), _assemble)
+
+
+def _choose_placement(
+    track: np.ndarray, area: Area, facing_spread_rad: float, rng: np.random.Generator
+) -> tuple[complex, complex]:
+    """A shift and a turn, as complex numbers, drawn at random from those that fit."""
+    places = area.sample_m(_PLACEMENTS, rng) @ [1, 1j]
+    places[_PLACEMENTS // 2 :] = area.centre_m @ [1, 1j]  # where a long track has the best chance
+    turns = np.exp(1j * (np.angle(-places) + facing_spread_rad * rng.uniform(-1, 1, _PLACEMENTS)))
+    tracks = places[:, None] + turns[:, None] * track
+    clearance_m = area.clearance_m(np.stack([tracks.real, tracks.imag], axis=-1)).min(axis=1)
+    best = np.argmax(np.minimum(clearance_m, 0.02))
+    return places[best], turns[best]
+
+
+def _keep_above_the_floor(subject: Subject, knots: np.ndarray) -> None:
+    """Other bone lengths and errors of capture put joints under the floor. Lift the trunk, and bend limbs."""
+    bones_m = _bones_m(subject)
+    _lift(subject, knots, _TRUNK)
+    heights_m = knots[..., 2].copy()
+    for joint, parent in enumerate(PARENTS[1:], 1):
+        bone_m, direction = bones_m[joint - 1], knots[:, joint]
+        rise = direction[:, 2] / np.linalg.norm(direction, axis=-1)
+        lack = (_LOWEST_M[joint] - heights_m[:, parent]) / bone_m - rise
+        if joint not in _TRUNK and (lack > 0).any():
+            lifted = np.minimum(rise + _covering(lack), 1.0)
+            # A bone that points straight down has no side to give way to, and is left to the last lift.
+            aside = np.sqrt(1 - lifted**2) / np.maximum(np.linalg.norm(direction[:, :2], axis=-1), 0.3)
+            bent = np.column_stack([direction[:, :2] * aside[:, None], lifted])
+            direction += smooth((bent - direction) * (lifted > rise)[:, None], _CONTACT_S / 2, axis=0)
+            rise = direction[:, 2] / np.linalg.norm(direction, axis=-1)
+        heights_m[:, joint] = heights_m[:, parent] + bone_m * rise
+    _lift(subject, knots, list(range(len(JOINTS))))
+
+
+def _lift(subject: Subject, knots: np.ndarray, joints: list[int]) -> None:
+    depth_m = (_LOWEST_M - _assemble(subject, knots)[..., 2])[:, joints].max(axis=1)
+    knots[:, PELVIS, 2] += _covering(depth_m)
+
+
+def _covering(lack: np.ndarray) -> np.ndarray:
+    """A smooth curve that is about `lack` or more where that is positive, and 0 far from there."""
+    from scipy.ndimage import maximum_filter1d
+
+    return smooth(maximum_filter1d(np.maximum(lack, 0), round(3 * _CONTACT_S * RATE_HZ)), _CONTACT_S)
+
+
+def _bones_m(subject: Subject) -> np.ndarray:
+    """The length of the bone that ends at each joint after the pelvis."""
+    limb_m = (
+        subject.hip_offset_m,
+        subject.thigh_m,
+        subject.shank_m,
+        math.hypot(*subject.toe_offset_m),
+        subject.shoulder_offset_m,
+        subject.upper_arm_m,
+        subject.forearm_m,
+    )
+    return np.array([subject.trunk_m, subject.neck_m, *limb_m, *limb_m])
+
+
+def _assemble(subject: Subject, knots: np.ndarray) -> np.ndarray:
+    joints_m = knots.reshape(len(knots), len(JOINTS), 3).copy()
+    joints_m[:, 1:] *= (_bones_m(subject) / np.linalg.norm(joints_m[:, 1:], axis=-1))[..., None]
+    for joint, parent in enumerate(PARENTS[1:], 1):
+        joints_m[:, joint] += joints_m[:, parent]
+    return joints_m

@@ -1,0 +1,115 @@
+"""Finds our joints among those of a motion capture rig, by their names and their order along each limb."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+
+from kinematics.body.skeleton import JOINTS, SIDES
+from kinematics.errors import KinematicsError
+from kinematics.mocap.bvh import Node
+
+# The pelvis and the neck are taken midway between the hips and between the shoulders.
+MAPPED_JOINTS = JOINTS[2:]
+# Each limb from its end inwards, with what rigs call each joint or the bone that starts there. One rig's
+# "Leg" is the knee and another's the hip, so a joint is only looked for above the one before it.
+_LIMBS = (
+    {"ankle": "ankle foot", "knee": "knee shin calf lower_?leg leg", "hip": "hip thigh up(per)?_?leg leg"},
+    {
+        "wrist": "wrist hand",
+        "elbow": "elbow fore_?arm lower_?arm",
+        "shoulder": "up(per)?_?arm arm shldr shoulder",
+    },
+)
+_LONGEST_LIMB = 8  # joints, with those that only twist the skin
+_LARGEST_NOTES_BYTES = 8000  # the time that tomllib takes grows with the square of a key's length
+
+
+def read_rig_notes(clip: Path) -> tuple[Path, Mapping[str, str]]:
+    """What the user says of a clip's rig, in a TOML file beside it, and that file's path."""
+    for path in (clip.with_suffix(".joints.toml"), clip.with_name("joints.toml")):
+        if path.is_file():
+            try:
+                if path.stat().st_size > _LARGEST_NOTES_BYTES:
+                    raise ValueError(f"over {_LARGEST_NOTES_BYTES:,} bytes")
+                return path, tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            except (ValueError, OSError, RecursionError) as error:
+                raise KinematicsError(f'{path}: {error}; write lines such as left_hip = "NAME"') from None
+    return clip, {}
+
+
+def find_joints(path: Path, nodes: list[Node], joint_map: Mapping[str, str], source: Path) -> dict[str, int]:
+    """The index in `nodes` of each of `MAPPED_JOINTS`, less the toes that the rig lacks.
+
+    `joint_map`, which comes from `source`, overrules what the names suggest.
+    """
+    names = [_plain(node.name) for node in nodes]
+    found = {}
+    for joint, name in joint_map.items():
+        if joint not in MAPPED_JOINTS:
+            raise KinematicsError(f"{source}: {joint!r} is not a joint; use {', '.join(MAPPED_JOINTS)}")
+        if not isinstance(name, str) or not name or _plain(name) not in names:
+            raise KinematicsError(f"{source}: {path.name} has no joint {name!r}; it has {_listed(nodes)}")
+        found[joint] = names.index(_plain(name))
+
+    first_child = {node.parent: index for index, node in reversed(list(enumerate(nodes)))}
+    heads = [i for i, name in enumerate(names) if re.search(r"(^|_)head$", name)]
+    above_necks = [first_child.get(i, i) for i, name in enumerate(names) if re.search(r"neck_?\d*$", name)]
+    if likely := heads + above_necks[::-1]:
+        found.setdefault("head", likely[0])
+    for side in SIDES:
+        for limb in _LIMBS:
+            found |= _find_limb(
+                {f"{side}_{joint}": words for joint, words in limb.items()}, nodes, names, found
+            )
+        if (ankle := found.get(f"{side}_ankle")) in first_child:
+            found.setdefault(f"{side}_toe", first_child[ankle])
+
+    if missing := [joint for joint in MAPPED_JOINTS if joint not in found and not joint.endswith("toe")]:
+        raise KinematicsError(
+            f"{path}: unknown rig. Name its joints in {path.stem}.joints.toml beside it (or in joints.toml, "
+            f'for the whole folder), in lines such as {missing[0]} = "NAME", for {", ".join(missing)}. '
+            f"Its joints are {_listed(nodes)}"
+        )
+    return found
+
+
+def _find_limb(
+    limb: Mapping[str, str], nodes: list[Node], names: list[str], given: Mapping[str, int]
+) -> dict[str, int]:
+    """The longest chain of the limb's joints. Rigs also have handles that are named like a foot or a hand."""
+    end, *inner = limb
+    ends = [i for word in limb[end].split() for i, name in enumerate(names) if _is_called(name, end, word)]
+    chains: list[dict[str, int]] = [{}]
+    for index in [given[end]] if end in given else ends:
+        chain = {end: index}
+        for joint in inner:
+            above = islice(_ancestors(nodes, index), _LONGEST_LIMB)
+            named = (i for i in above if any(_is_called(names[i], joint, w) for w in limb[joint].split()))
+            if (index := given.get(joint, next(named, -1))) < 0:
+                break
+            chain[joint] = index
+        chains.append(chain)
+    return max(chains, key=len)
+
+
+def _ancestors(nodes: list[Node], index: int) -> Iterator[int]:
+    while (index := nodes[index].parent) >= 0:
+        yield index
+
+
+def _is_called(name: str, joint: str, word: str) -> bool:
+    """Whether a name is this word with the joint's side before or after it, behind any prefix."""
+    side = joint.partition("_")[0]
+    before, after = rf"({side}|(^|_){side[0]})_?{word}(_?bend)?$", rf"(^|_){word}_?({side}|{side[0]})$"
+    return bool(re.search(f"{before}|{after}", name))
+
+
+def _plain(name: str) -> str:
+    """A joint's name without its case or its namespace, and with one kind of separator."""
+    return re.sub(r"[\W_]+", "_", name.lower().rpartition(":")[2])
+
+
+def _listed(nodes: list[Node]) -> str:
+    return ", ".join([repr(node.name[:40]) for node in nodes if node.name][:120])
