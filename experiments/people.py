@@ -24,7 +24,7 @@ def main(
     synthetic: Annotated[bool, Option(help="Turn off to measure the real walks only.")] = True,
     out: Annotated[Path, Option(help="For the activity model and its data.")] = Path("runs/people"),
 ) -> None:
-    from simradar.synth.take import Take
+    from simradar.synth.simulation import Simulation
     from studies import people
 
     if synthetic:
@@ -49,7 +49,7 @@ def main(
         alone = simradar.Recipe(seed=seed)
         walkers = range(3 * scenes)  # a mean error rests on its few outliers
         walks = {
-            gait: [Take(recipe=alone, radar=radar, activity=gait, subject=k, number=0) for k in walkers]
+            gait: [Simulation(recipe=alone, radar=radar, activity=gait, subject=k) for k in walkers]
             for gait in GAITS
         }
         show("Synthetic gait errors", "gait", {gait: people.gait_figures(walks[gait]) for gait in GAITS})

@@ -133,7 +133,7 @@ def _leg(
 
 @njit(cache=True)
 def _arm(
-    neck: Vector, chest: skeleton.Frame, handles: np.ndarray, sizes_m: tuple[float, ...]
+    neck: Vector, chest: skeleton.Axes, handles: np.ndarray, sizes_m: tuple[float, ...]
 ) -> tuple[Vector, ...]:
     forward, outward, up = chest
     shoulder = add(neck, scale(outward, sizes_m[0]))

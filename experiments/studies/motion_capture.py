@@ -5,23 +5,26 @@ from pathlib import Path
 import numpy as np
 
 import kinematics
-from simradar.data.recording import Recording, joined
+from simradar.data.recording import Recording
 from simradar.errors import InputError
 from simradar.radar import Radar
 from simradar.sim2real.spectrogram_statistics import spectrogram_statistics
+from simradar.synth.clips import choose_clip
 from simradar.synth.recipe import Recipe
 from simradar.synth.simulation import Simulation
-from simradar.synth.take import Take
 
 MEASURES = ("speed (m/s)", "upper envelope / speed", "lower envelope / speed", "torso line spread (m/s)")
 PACES = (0.3, 2.0)
+OUR_LANE_M = (0.3, 10.0)  # our gait needs room to brake and turn
 SECONDS = 45.0  # a slow walker has then been up the lane and down again
 
 
-def _take(activity: str, subject: int, clip: Path | None, pace: float = 1.0) -> Take:
+def _on_a_lane(
+    activity: str, subject: int, lane_m: tuple[float, float], clip: Path | None = None, pace: float = 1.0
+) -> Simulation:
     # Without its idle time `idrad` reaches 7.6 m/s, so that a jogger's feet do not alias.
-    radar = Radar.load("idrad").changed(chirp={"idle_s": 0.0})
-    near_m, far_m = (2.0, 7.0) if clip else (0.3, 10.0)  # ours needs room to brake and turn
+    radar = Radar.load("idrad").changed(chirp={"idle_s": 0.0}, spectrogram={"range_m": (0.5, 10.01)})
+    near_m, far_m = lane_m
     lane = ((-0.3, near_m), (0.3, near_m), (0.3, far_m), (-0.3, far_m))
     recipe = Recipe().changed(
         seconds=SECONDS,
@@ -29,7 +32,8 @@ def _take(activity: str, subject: int, clip: Path | None, pace: float = 1.0) -> 
         room={"preset": "open"},
         physics={"clutter": False, "noise": False, "leakage": False},
     )
-    return Take(recipe=recipe, radar=radar, activity=activity, subject=subject, number=0, clip=clip)
+    file = choose_clip(clip, None).changed(name=activity) if clip else None
+    return Simulation(recipe=recipe, radar=radar, activity=activity, subject=subject, clip=file)
 
 
 def _ranges_m(recording: Recording) -> np.ndarray:
@@ -41,21 +45,20 @@ def _speed_mps(recording: Recording) -> float:
     return float(np.ptp(_ranges_m(recording)) / np.ptp(recording.time_s))
 
 
-def matched_pair(clip: Path, activity: str, subject: int) -> tuple[Recording, Recording]:
-    """A clip of straight travel, and the same subject doing our gait at its speed and range."""
+def matched_pair(
+    clip: Path, activity: str, subject: int, lane_m: tuple[float, float] = (2.0, 7.0)
+) -> tuple[Recording, Recording]:
+    """A clip of straight travel within `lane_m`, and the same subject in our gait at its speed and range."""
     if not getattr(kinematics.ACTIVITIES.get(activity), "travels", False):
         raise InputError(f"'{activity}' is not a gait. Use walk, jog or limp.")
-    try:
-        captured = joined(Simulation(_take(activity, subject, clip)).pieces())
-    except kinematics.KinematicsError as error:
-        raise InputError(str(error)) from None
-    motion = Simulation(_take(activity, subject, None)).stage.motions[0]
+    captured = _on_a_lane(activity, subject, lane_m, clip).recording()
+    motion = _on_a_lane(activity, subject, OUR_LANE_M).scene.motions[0]
     ranges_m = motion.joints_m(np.arange(0, SECONDS, 0.1))[:, 0, 1]
     usual_mps = np.abs(np.diff(ranges_m))[(ranges_m[1:] > 3) & (ranges_m[1:] < 7)].mean() / 0.1
     pace = _speed_mps(captured) / usual_mps
     if not PACES[0] <= pace <= PACES[1]:
         raise InputError(f"{clip}: it travels at {_speed_mps(captured):.1f} m/s. Use a straight {activity}.")
-    ours = joined(Simulation(_take(activity, subject, None, pace)).pieces())
+    ours = _on_a_lane(activity, subject, OUR_LANE_M, pace=pace).recording()
     within = _ranges_m(ours) < _ranges_m(captured).max()
     start = int(np.argmax(within[1:] & ~within[:-1])) + 1
     return captured, ours.cut(start, start + captured.frames)

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import roc_curve
 
 from simradar.data.excerpts import Data, catalogue
-from simradar.data.recording import Recording, joined
+from simradar.data.recording import Recording
 from simradar.data.splits import split
 from simradar.errors import InputError
 from simradar.learn.enrolment import Gallery, Template, signatures, walking
@@ -18,7 +18,6 @@ from simradar.learn.live import LivePredictor
 from simradar.learn.model import Model
 from simradar.learn.predictor import HOP_S
 from simradar.synth.simulation import Simulation
-from simradar.synth.take import Take
 from simradar.tracking.gait import gait_measures
 from simradar.tracking.people import people_in
 from studies.identity import from_first_steps
@@ -50,16 +49,15 @@ def real_count_figures(walks: Sequence[Recording]) -> Figures:
     }
 
 
-def gait_figures(takes: Sequence[Take]) -> Figures:
+def gait_figures(simulations: Sequence[Simulation]) -> Figures:
     """Relative errors against the motion that was rendered, and the mean asymmetry beside the true one."""
     names, rows = ("speed_mps", "cadence_hz", "stride_length_m", "asymmetry"), []
-    for take in takes:
-        simulation = Simulation(take)
-        person = next(people_in([joined(simulation.pieces())])).person
-        if person and (gait := gait_measures(person)) and (truth := simulation.stage.motions[0].gait()):
+    for simulation in simulations:
+        person = next(people_in([simulation.recording()])).person
+        if person and (gait := gait_measures(person)) and (truth := simulation.scene.motions[0].gait()):
             rows.append([[getattr(one, name) for name in names] for one in (gait, truth)])
     measured, true = np.array(rows, float).transpose(1, 2, 0)
-    figures = {"measured": len(rows) / len(takes)}
+    figures = {"measured": len(rows) / len(simulations)}
     for name, errors in zip(("speed", "cadence", "stride"), np.abs(measured / true - 1), strict=False):
         figures |= {f"{name} mean": float(errors.mean()), f"{name} median": float(np.median(errors))}
     return figures | {"asymmetry": float(np.nanmean(measured[3])), "true asymmetry": float(true[3].mean())}

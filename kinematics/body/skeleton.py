@@ -31,7 +31,7 @@ _LIMB_ENDS = np.array([limb[:2] for limb in _LIMBS.values()])
 _LIMB_CENTRES = np.array([limb[2] for limb in _LIMBS.values()])
 _LIMB_DIRECTIONS = np.array([limb[3] for limb in _LIMBS.values()])
 
-Frame = tuple[Vector, Vector, Vector]  # forward, left, up
+Axes = tuple[Vector, Vector, Vector]  # forward, left, up
 
 
 def segment_poses(joints_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -50,13 +50,13 @@ def segment_poses(joints_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @njit(cache=True, error_model="numpy")
-def _frame_along(up: Vector, towards_left: Vector) -> Frame:
+def _frame_along(up: Vector, towards_left: Vector) -> Axes:
     forward = unit(cross(towards_left, up))
     return forward, cross(up, forward), up
 
 
 @njit(cache=True, error_model="numpy")
-def _swing(frame: Frame, up: Vector) -> Frame:
+def _swing(frame: Axes, up: Vector) -> Axes:
     """The frame turned, without twist, until its third axis is `up`."""
     halfway = add(frame[2], up)
     share = dot(frame[0], up) / max(1.0 + dot(frame[2], up), 1e-12)
@@ -66,7 +66,7 @@ def _swing(frame: Frame, up: Vector) -> Frame:
 
 @njit(cache=True)
 def _store(
-    centre_m: np.ndarray, rotation: np.ndarray, t: int, part: int, centre: Vector, frame: Frame
+    centre_m: np.ndarray, rotation: np.ndarray, t: int, part: int, centre: Vector, frame: Axes
 ) -> None:
     for axis in range(3):
         centre_m[t, part, axis] = centre[axis]

@@ -1,7 +1,7 @@
 """`simradar generate`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -44,7 +44,9 @@ def generate(
     recordings: Annotated[int | None, Option(help="Per subject and activity. [default: 6]")] = None,
     seconds: Annotated[float | None, Option(help="Length of each recording. [default: 20]")] = None,
     people: Annotated[int | None, Option(help="People in each scene. [default: 1]")] = None,
-    motion: Annotated[Path | None, Option(help="A BVH file or folder, in place of the activities.")] = None,
+    motion: Annotated[
+        Path | None, Option(help="A BVH file or folder, in place of the activities. A sub-folder is a class.")
+    ] = None,
     height: Height = None,
     tilt: Tilt = None,
     seed: Annotated[
@@ -62,26 +64,33 @@ def generate(
     """Simulate people in front of a radar and write a data set."""
     from simradar import Radar, Recipe, generate, info, show
     from simradar.data.summary import summary_table
+    from simradar.synth.clips import unread_files
     from simradar.synth.plan import DEFAULT_RADARS
 
-    if activities is not None and (motion or not activities.strip(", ")):
-        raise InputError("give --activities a list such as walk,jog, or leave it out; --motion replaces it.")
+    if activities is not None and not activities.strip(", "):
+        raise InputError("give --activities a list such as walk,jog, or leave it out.")
     recipe = Recipe.load(recipe_file) if recipe_file else Recipe()
-    flags: dict[str, Any] = {
-        "subjects": subjects,
-        "activities": activities,
-        "radars": [Radar.load(one).mounted(height, tilt) for one in radar or recipe.radars or DEFAULT_RADARS],
-        "recordings": recordings,
-        "seconds": seconds,
-        "people": people,
-        "motion": motion,
-        "seed": seed,
-        "raw": raw or None,
-        "spectrogram": spectrogram or None,
-    }
-    recipe = recipe.changed(**{name: value for name, value in flags.items() if value is not None})
+    radars = [Radar.load(one).mounted(height, tilt) for one in radar or recipe.radars or DEFAULT_RADARS]
+    if (clips := motion or recipe.motion) and (unread := unread_files(clips)):
+        note(f"Only BVH motion is read, so {len(unread)} files such as {unread[0]} are left out.")
     with progress("Recordings") as update:
-        generate(recipe, out=out, jobs=jobs, scheduler=scheduler, progress=update)
+        generate(
+            recipe,
+            out=out,
+            radars=radars,
+            activities=activities,
+            motion=motion,
+            subjects=subjects,
+            recordings=recordings,
+            seconds=seconds,
+            people=people,
+            seed=seed,
+            raw=raw or None,
+            spectrogram=spectrogram or None,
+            jobs=jobs,
+            scheduler=scheduler,
+            progress=update,
+        )
     summary = info(out)
     if summary["damaged"]:
         raise InputError("\n".join(summary["damaged"]))

@@ -34,7 +34,7 @@ class Scene:
         body_shadows: bool = True,
         room_shadows: bool = True,
     ) -> None:
-        self._radar, self._motions, self._body, self._mirrors = radar, motions, body, mirrors
+        self._radar, self.motions, self._body, self._mirrors = radar, motions, body, mirrors
         self._body_shadows, self._room_shadows = body_shadows, room_shadows
         self._eye_m = np.array([0, 0, radar.assumed_mount.height_m])
         self._view = np.array(radar.assumed_mount.rotation)
@@ -76,7 +76,7 @@ class Scene:
 
     def joints_m(self, time_s: NDArray[np.float64]) -> NDArray[np.float64]:
         """(time, person, joint, 3), in the room frame."""
-        return np.stack([motion.joints_m(time_s) for motion in self._motions], axis=1)
+        return np.stack([motion.joints_m(time_s) for motion in self.motions], axis=1)
 
     def moving(self, frames: int) -> Iterator[EchoPaths]:
         """What changes, for each frame in turn. Add `still` to it."""

@@ -13,10 +13,14 @@ NEAREST_M = 1.0
 FARTHEST_M = {"points": 6.0, "spectrogram": 8.0}
 
 
-def reach_m(radar: Radar) -> float:
-    """The farthest that the radar reports anything."""
-    gate_m = radar.detection.last_bin * radar.range_bin_m if radar.product == "points" else np.inf
-    return min(PASS_BAND * radar.max_range_m, gate_m)
+def reach_m(radar: Radar, spectrogram: bool = False) -> float:
+    """The farthest that the radar reports anything, and that a `spectrogram` shows it too."""
+    limits_m = [PASS_BAND * radar.max_range_m]
+    if radar.product == "points":
+        limits_m.append(radar.detection.last_bin * radar.range_bin_m)
+    if spectrogram or radar.product == "spectrogram":
+        limits_m.append(radar.spectrogram.range_m[1])
+    return min(limits_m)
 
 
 def floor_plan(
@@ -44,10 +48,19 @@ def floor_plan(
     spot = Area(placement.spot_m) if placement.spot_m else area
     corners = np.array([*area.corners_m, *spot.corners_m])
     farthest_m = np.hypot(*corners.T).max()
-    if farthest_m > reach_m(radar) + 1e-6:
+    seen_m = reach_m(radar, recipe.spectrogram)
+    if farthest_m > seen_m + 1e-6:
         raise InputError(
-            f"the route goes to {farthest_m:.1f} m; radar '{radar.name}' reaches {reach_m(radar):.1f} m. "
+            f"the route goes to {farthest_m:.1f} m; radar '{radar.name}' reaches {seen_m:.1f} m. "
             "Bring the recipe's placement closer."
+        )
+    gate_m = radar.spectrogram.range_m[0]
+    # An STFT adds range bins with no window, so it sees people outside its gate through the side lobes.
+    gated = (recipe.spectrogram or radar.product == "spectrogram") and not radar.spectrogram.joined_chirps
+    if gated and farthest_m < gate_m:
+        raise InputError(
+            f"people stay within {farthest_m:.1f} m, but the spectrogram of radar '{radar.name}' starts at "
+            f"{gate_m:g} m. Move the recipe's placement away."
         )
     if corners[:, 1].min() < 0.2 or corners[:, 1].max() > back_m + 1e-6:
         raise InputError(
@@ -57,13 +70,14 @@ def floor_plan(
 
 
 def _wedge(recipe: Recipe, radar: Radar, sides_m: list[float], back_m: float) -> Area:
-    farthest_m = min(FARTHEST_M[radar.product], reach_m(radar) - ELBOW_ROOM_M, back_m)
+    seen_m = reach_m(radar, recipe.spectrogram)
+    farthest_m = min(FARTHEST_M[radar.product], seen_m - ELBOW_ROOM_M, back_m)
     near_m, far_m = recipe.placement.range_m or (min(NEAREST_M, max(0.5, farthest_m / 2)), farthest_m)
     if far_m < near_m + 0.3:
         setting = "room.back_m" if far_m == back_m else "placement.range_m"
         raise InputError(
             f"there is no space to move between {near_m:g} and {far_m:.2g} m; "
-            f"radar '{radar.name}' reaches {reach_m(radar):.1f} m. Change {setting}."
+            f"radar '{radar.name}' reaches {seen_m:.1f} m. Change {setting}."
         )
     half_rad = np.radians(recipe.placement.azimuth_deg)
 

@@ -1,66 +1,91 @@
-"""Make a data set, or finish one."""
+"""Make a data set, or finish one: plan, check, render what is missing, and see that all is there."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
-
-import joblib
 
 from simradar.errors import InputError
 from simradar.files import exclusive
+from simradar.radar import Radar
+from simradar.scene.room import Room
 from simradar.synth.plan import Plan
-from simradar.synth.recipe import Recipe
-from simradar.synth.simulation import Simulation
+from simradar.synth.recipe import Changes, Names, Physics, Placement, Recipe, Variation, as_ordered
 from simradar.synth.workers import run_here, run_on_cluster
 
 DEFAULT_OUT = Path("data/synthetic")
-FRAMES_PER_WORKER = 1500  # with fewer, a worker takes longer to start than to finish
 
 
 def generate(
     recipe: Recipe | str | Path | None = None,
     *,
     out: str | Path = DEFAULT_OUT,
+    radars: Sequence[Radar | str | Path | Changes] | Radar | Path | None = None,
+    activities: Names | None = None,
+    motion: str | Path | None = None,
+    subjects: int | None = None,
+    first_subject: int | None = None,
+    recordings: int | None = None,
+    seconds: float | None = None,
+    people: int | None = None,
+    company: Names | None = None,
+    seed: int | None = None,
+    raw: bool | None = None,
+    spectrogram: bool | None = None,
+    placement: Placement | Changes | None = None,
+    room: Room | Changes | None = None,
+    physics: Physics | Changes | None = None,
+    variation: Variation | Changes | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Callable[[int, int], None] | None = None,
-    **changes: Any,
 ) -> list[Path]:
     """Write every recording of a recipe that `out` lacks, and return the paths of all of them.
 
-    `changes` apply to the recipe, as in `generate(subjects=5, radars=["iwr1443"])`. The number of
-    `jobs` (every core by default) and a Dask `scheduler` never change the data.
+    The keywords from `radars` to `variation` override the recipe's settings of the same names. Each of
+    `subjects` people makes `recordings` recordings of `seconds` s for every radar and activity. `motion`
+    is a BVH file or a folder of them, in place of the activities. A dict changes part of a table, as in
+    `placement={"range_m": (1.5, 4)}`.
+
+    The work runs in `jobs` processes (one per core by default) or on the Dask cluster at `scheduler`,
+    which never changes the data. `progress(done, total)` counts recordings.
     """
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be at least 1, not {jobs}.")
-    recipe = Recipe.load(recipe) if isinstance(recipe, str | Path) else recipe or Recipe()
-    plan, out = Plan(recipe.changed(**changes).rooted(Path())), Path(out)
+    if jobs is not None and scheduler is not None:
+        raise InputError("a cluster has its own workers. Give jobs or a scheduler, not both.")
+    named = {
+        "radars": radars, "activities": activities, "motion": motion, "subjects": subjects,
+        "first_subject": first_subject, "recordings": recordings, "seconds": seconds, "people": people,
+        "company": company, "seed": seed, "raw": raw, "spectrogram": spectrogram, "placement": placement,
+        "room": room, "physics": physics, "variation": variation,
+    }  # fmt: skip
+    plan, out = Plan(as_ordered(recipe, named)), Path(out)
     report = progress or (lambda done, total: None)
     report(0, len(plan))
-    _rehearse(plan)
+    plan.rehearse()
     with exclusive(out):
         plan.check_folder(out)
         plan.check_space(out)
-        sizes = [plan.frames(take) for take in plan if not (out / take.file).exists()]
-        missing = (take for take in plan if not (out / take.file).exists())
-        jobs = min(jobs or joblib.cpu_count(), len(sizes), 1 + int(sum(sizes)) // FRAMES_PER_WORKER)
-        done = len(plan) - len(sizes)
-        report(done, len(plan))
-        if sizes:
-            target = out.resolve()
-            for _ in (
-                run_on_cluster(missing, target, scheduler) if scheduler else run_here(missing, target, jobs)
-            ):
-                done += 1
-                report(done, len(plan))
-    return [out / take.file for take in plan]
+        _render_missing(plan, out.resolve(), jobs, scheduler, report)
+        if absent := next(plan.missing(out), None):
+            raise InputError(
+                f"{out / absent.file} was made but is not there. If a cluster made it, put --out on a file "
+                "system that every worker shares. The same command makes what is missing."
+            )
+    return [out / simulation.file for simulation in plan]
 
 
-def _rehearse(plan: Plan) -> None:
-    """Render one frame of each kind of take, to find impossible settings and compile once for all workers."""
-    seen = set()
-    for take in plan:
-        if (kind := (take.radar.name, "" if take.clip else take.activity)) not in seen:
-            seen.add(kind)
-            brief = take.recipe.model_copy(update={"seconds": take.radar.frame.period_s})
-            next(Simulation(take.model_copy(update={"recipe": brief})).pieces(1))
+def _render_missing(
+    plan: Plan, out: Path, jobs: int | None, scheduler: str | None, report: Callable[[int, int], None]
+) -> None:
+    frames = [plan.frames(simulation) for simulation in plan.missing(out)]
+    there = len(plan) - len(frames)
+    report(there, len(plan))
+    if frames:
+        missing = plan.missing(out)
+        made = (
+            run_here(missing, out, jobs, frames)
+            if scheduler is None
+            else run_on_cluster(missing, out, scheduler)
+        )
+        for done, _ in enumerate(made, there + 1):
+            report(done, len(plan))

@@ -1,21 +1,24 @@
-"""From a recipe to the takes still to be made, with every check that can come before the work."""
+"""The recordings that a recipe asks for, and every check that can come before the work."""
 
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 import kinematics
 from simradar.data.store import read_header
-from simradar.errors import InputError
+from simradar.errors import InputError, kinematics_errors
 from simradar.files import safe_name
 from simradar.radar import Radar
 from simradar.radar.limits import physical_limits
+from simradar.synth.clips import ClipFile, find_clips
 from simradar.synth.floor_plan import floor_plan
 from simradar.synth.recipe import Recipe
-from simradar.synth.take import Take, shared_settings
+from simradar.synth.simulation import Simulation
 
 DEFAULT_RADARS = ("iwr1443", "idrad")
 DEFAULT_ACTIVITIES = {"points": ("walk", "jog", "limp", "squat"), "spectrogram": ("walk",)}
@@ -24,77 +27,83 @@ BYTES_PER_FRAME = 1500  # points or a spectrogram, with the skeleton
 
 
 class Plan:
-    """Takes are made on demand, so a plan of any size is small."""
+    """Its simulations are made on demand, so a plan of any size is small."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
         self.radars = list(dict.fromkeys(recipe.radars or map(Radar.load, DEFAULT_RADARS)))
-        folders = [safe_name(radar.name).lower() for radar in self.radars]
-        if len(set(folders)) < len(folders):
-            raise InputError("two different radars have the same name, and would share a folder. Rename one.")
-        try:
-            self._clips = _clips(recipe)
-            for radar in self.radars:
-                _check_radar(recipe, radar)
-        except kinematics.KinematicsError as error:
-            raise InputError(str(error)) from None
-        for piece in recipe.room.furniture:
-            piece.mesh()
+        with kinematics_errors():
+            clips = find_clips(recipe.motion) if recipe.motion else []
+            self._clip_seconds = {clip: kinematics.load_clip(clip.file).seconds for clip in clips}
         if len(self) > MAX_RECORDINGS:
             raise InputError(
                 f"that is {len(self):,} recordings; the limit for one run is {MAX_RECORDINGS:,}."
             )
 
-    def _activities(self, radar: Radar) -> tuple[str, ...]:
-        return tuple(self._clips) or self.recipe.activities or DEFAULT_ACTIVITIES[radar.product]
+    def _repertoire(self, radar: Radar) -> list[tuple[str, ClipFile | None]]:
+        """What each subject does in a session."""
+        if self._clip_seconds:
+            return [(clip.activity, clip) for clip in self._clip_seconds]
+        return [(name, None) for name in self.recipe.activities or DEFAULT_ACTIVITIES[radar.product]]
 
     def __len__(self) -> int:
-        return (
-            sum(len(self._activities(r)) for r in self.radars) * self.recipe.subjects * self.recipe.recordings
-        )
+        per_session = sum(len(self._repertoire(radar)) for radar in self.radars)
+        return per_session * self.recipe.subjects * self.recipe.recordings
 
-    def __iter__(self) -> Iterator[Take]:
-        first = self.recipe.first_subject
+    def __iter__(self) -> Iterator[Simulation]:
+        subjects = range(self.recipe.first_subject, self.recipe.first_subject + self.recipe.subjects)
         for radar in self.radars:
-            activities = self._activities(radar)
-            recipe = self.recipe
+            recipe, repertoire = self.recipe, self._repertoire(radar)
             if recipe.people > 1 and not recipe.company:
-                recipe = recipe.changed(
-                    company=[name for name in activities if name in kinematics.ACTIVITIES]
-                )
-            who = product(range(first, first + recipe.subjects), activities, range(recipe.recordings))
-            for subject, activity, number in who:
-                clip = self._clips[activity][0] if self._clips else None
-                yield Take.model_construct(
+                recipe = recipe.changed(company=[a for a, _ in repertoire if a in kinematics.ACTIVITIES])
+            for subject, (activity, clip), number in product(subjects, repertoire, range(recipe.recordings)):
+                yield Simulation.model_construct(
                     recipe=recipe, radar=radar, activity=activity, subject=subject, number=number, clip=clip
                 )
 
-    def frames(self, take: Take) -> float:
-        return (
-            self._clips[take.activity][1] if take.clip else take.recipe.seconds
-        ) * take.radar.frame_rate_hz
+    def missing(self, out: Path) -> Iterator[Simulation]:
+        return (simulation for simulation in self if not (out / simulation.file).exists())
+
+    def frames(self, simulation: Simulation) -> float:
+        """About as many as it will have, without drawing it."""
+        seconds = self._clip_seconds[simulation.clip] if simulation.clip else self.recipe.seconds
+        return seconds * simulation.radar.frame_rate_hz
+
+    def rehearse(self) -> None:
+        """Refuse impossible settings, by rendering a frame of each kind. That also compiles the kernels."""
+        folders = [safe_name(radar.name).lower() for radar in self.radars]
+        if len(set(folders)) < len(folders):
+            raise InputError("two different radars have the same name, and would share a folder. Rename one.")
+        for radar in self.radars:
+            with kinematics_errors():
+                _check_radar(self.recipe, radar)
+        seen = set()
+        for simulation in self:
+            if (kind := (simulation.radar.name, "" if simulation.clip else simulation.activity)) not in seen:
+                seen.add(kind)
+                brief = simulation.recipe.model_copy(update={"seconds": simulation.radar.frame.period_s})
+                next(simulation.model_copy(update={"recipe": brief}).pieces(1))
 
     def check_folder(self, out: Path) -> None:
         """Refuse a folder that holds recordings made from other settings."""
-        firsts: dict[str, Take] = {}
-        for take in self:
-            firsts.setdefault(take.file.parent.name, take)
-            if take.clip and (out / take.file).exists():
-                _same(out / take.file, {"clip": take.stored["clip"]}, read_header(out / take.file).recipe)
-        wanted = {folder: shared_settings(take.recipe, take.radar) for folder, take in firsts.items()}
+        firsts: dict[str, Simulation] = {}
+        for simulation in self:
+            firsts.setdefault(simulation.file.parent.name, simulation)
+            if simulation.clip and (path := out / simulation.file).exists():
+                _check_same(path, _clip_of(simulation.stored), _clip_of(read_header(path).recipe or {}))
         for path in out.glob("*/*.h5"):
             stored = (read_header(path).recipe or {}).get("settings")
-            if path.parent.name in wanted:
-                _same(path, wanted[path.parent.name], stored)
+            if first := firsts.get(path.parent.name):
+                _check_same(path, first.stored["settings"], stored)
             elif stored:  # under another seed, s001 is another person
-                _same(path, {"seed": self.recipe.seed}, stored)
+                _check_same(path, {"seed": self.recipe.seed}, stored)
 
     def check_space(self, out: Path) -> None:
         needed = 0.0
-        for take in self:
-            if not (out / take.file).exists():
-                raw = 2 * np.prod(take.radar.cube_shape) * (1 + take.radar.chirp.complex_samples)
-                needed += self.frames(take) * (BYTES_PER_FRAME + raw * take.recipe.raw)
+        for simulation in self.missing(out):
+            radar = simulation.radar
+            raw = 2 * np.prod(radar.cube_shape) * (1 + radar.chirp.complex_samples) * self.recipe.raw
+            needed += self.frames(simulation) * (BYTES_PER_FRAME + raw)
         if needed * 1.02 > (free := shutil.disk_usage(out).free):
             raise InputError(
                 f"{out}: this needs {needed / 1e9:,.2f} GB, but the disk has {free / 1e9:,.2f} GB free. "
@@ -103,12 +112,20 @@ class Plan:
             )
 
 
-def _same(path: Path, wanted: dict[str, object], stored: dict[str, object] | None) -> None:
-    if different := [key for key, value in wanted.items() if (stored or {}).get(key) != value]:
-        cause = (
-            f"was made with other settings ({', '.join(different)})" if stored else "was not made by generate"
+def _clip_of(stored: dict[str, Any]) -> dict[str, Any]:
+    return {"activity": stored.get("activity"), "clip": (stored.get("clip") or {}).get("sha256")}
+
+
+def _check_same(path: Path, wanted: dict[str, Any], stored: dict[str, Any] | None) -> None:
+    if not stored:
+        raise InputError(f"{path} was not made by generate. Choose another --out.")
+    if "radar" in wanted and stored.get("radar") != wanted["radar"]:
+        with suppress(InputError):  # settings that came after the file was made have their defaults
+            stored = stored | {"radar": Radar.checked(stored.get("radar") or {}).model_dump(mode="json")}
+    if different := [key for key, value in wanted.items() if stored.get(key) != value]:
+        raise InputError(
+            f"{path} was made with other settings ({', '.join(different)}). Choose another --out."
         )
-        raise InputError(f"{path} {cause}. Choose another --out, or remove the old recordings.")
 
 
 def _check_radar(recipe: Recipe, radar: Radar) -> None:
@@ -118,21 +135,3 @@ def _check_radar(recipe: Recipe, radar: Radar) -> None:
         raise InputError(f"{recipe.seconds:g} s is less than one frame of radar '{radar.name}'.")
     for walls in (0.0, 1.0):
         floor_plan(recipe, radar, (walls, walls))
-
-
-def _clips(recipe: Recipe) -> dict[str, tuple[Path, float]]:
-    """Each motion file and its length in seconds, by the label that its recordings get."""
-    if recipe.motion is None:
-        return {}
-    if recipe.people > 1:
-        raise InputError("--motion moves one person. Leave out --people.")
-    if not recipe.motion.exists():
-        raise InputError(f"{recipe.motion}: no such motion file or folder.")
-    root = recipe.motion if recipe.motion.is_dir() else recipe.motion.parent
-    files = [recipe.motion] if recipe.motion.is_file() else sorted(root.rglob("[!.]*.[bB][vV][hH]"))
-    if not files:
-        raise InputError(f"{recipe.motion}: holds no .bvh files.")
-    return {
-        file.relative_to(root).with_suffix("").as_posix(): (file, kinematics.load_clip(file).seconds)
-        for file in files
-    }

@@ -1,5 +1,6 @@
 """Everything that decides a synthetic data set."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -7,6 +8,7 @@ import tomli_w
 from pydantic import Field, field_validator
 
 from kinematics import ACTIVITIES
+from kinematics.script import LONGEST_S
 from simradar.errors import InputError
 from simradar.files import write_text
 from simradar.radar import Radar
@@ -15,6 +17,9 @@ from simradar.scene.room import Room
 from simradar.settings import Frozen, Span, merged, read_toml, unknown, within
 
 EMPTY = "empty"  # the room with nobody in it
+Changes = Mapping[str, Any]  # some settings of a table, by name
+Names = str | Sequence[str]  # "walk,jog" or ["walk", "jog"]
+_WEDGE = {"range_m", "azimuth_deg"}
 Polygon = Annotated[tuple[tuple[float, float], ...], Field(min_length=3, max_length=100)]
 Decibels = Annotated[Span, within(-60, 60)]
 
@@ -75,7 +80,7 @@ class Recipe(Frozen):
     radars: tuple[Radar, ...] = ()  # none means both presets
     activities: tuple[str, ...] = ()  # none means the four gaits for points, and walking for spectrograms
     recordings: int = Field(6, ge=1, le=100_000)  # per subject and activity
-    seconds: float = Field(20.0, gt=0, le=86_400)
+    seconds: float = Field(20.0, gt=0)
     people: int = Field(1, ge=1, le=8)
     company: tuple[str, ...] = ()  # what the people in a scene may take up; none means the activities
     motion: Path | None = None  # a BVH file or a folder of them, in place of the activities
@@ -97,16 +102,17 @@ class Recipe(Frozen):
         listed = names.split(",") if isinstance(names, str) else names
         if not isinstance(listed, list | tuple):
             raise ValueError("write a list of names")
-        names = dict.fromkeys(str(name).strip().lower() for name in listed if str(name).strip())
-        for name in names:
-            if name not in (*ACTIVITIES, EMPTY):
-                raise ValueError(unknown("activity", name, [*ACTIVITIES, EMPTY]))
-        return tuple(names)
+        return tuple(dict.fromkeys(known_activity(name) for name in listed if str(name).strip()))
 
     def changed(self, **changes: Any) -> Self:
         settings = self.model_dump()
         if isinstance(changes.get("room"), dict) and "preset" in changes["room"]:
             settings["room"] = {}  # or the old preset's sizes would stay
+        if isinstance(placement := changes.get("placement"), dict):  # a wedge and an area replace each other
+            if placement.keys() & _WEDGE:
+                del settings["placement"]["area_m"]
+            if placement.get("area_m"):
+                settings["placement"] = self.placement.model_dump(exclude=_WEDGE)
         return self.checked(merged(settings, changes))
 
     @classmethod
@@ -136,6 +142,50 @@ class Recipe(Frozen):
         settings = self.model_dump(mode="json", exclude_none=True)
         settings["radars"] = settings.pop("radars")  # the longest table goes last
         write_text(Path(path), tomli_w.dumps(settings, indent=2))
+
+
+def known_activity(typed: object) -> str:
+    if (name := str(typed).strip().lower()) not in (*ACTIVITIES, EMPTY):
+        raise InputError(unknown("activity", name, [*ACTIVITIES, EMPTY]))
+    return name
+
+
+def as_ordered(recipe: Recipe | str | Path | None, named: Changes) -> Recipe:
+    """A recipe or its file, overridden by the named settings that are not None, and ready to be rendered."""
+    recipe = Recipe.load(recipe) if isinstance(recipe, str | Path) else recipe or Recipe()
+    given = {name: value for name, value in named.items() if value is not None}
+    replaced: Changes = {"activities": ()} if "motion" in given else {}
+    recipe = recipe.changed(**{**replaced, **given}).rooted(Path())
+    _refuse_what_would_be_ignored(recipe, set(given))
+    if recipe.seconds > LONGEST_S:
+        raise InputError(
+            f"seconds: a recording may last {LONGEST_S:,.0f} s ({LONGEST_S / 3600:g} hours). "
+            "Ask for more recordings instead."
+        )
+    return recipe
+
+
+def _refuse_what_would_be_ignored(recipe: Recipe, given: set[str]) -> None:
+    placed, room = _departures(recipe.placement, Placement()), recipe.room
+    if recipe.motion:
+        stated = _departures(recipe, Recipe()) | (given - {"people"})
+        idle: list[str] = [name for name in ("activities", "people", "company", "seconds") if name in stated]
+        idle += [f"placement.{name}" for name in ("route", "pace", "spot_m") if name in placed]
+        if idle:
+            raise InputError(
+                f"motion ({recipe.motion}) settles what one person does, and for how long. "
+                f"Leave out {', '.join(idle)}, or the motion."
+            )
+    if recipe.placement.area_m and (wedge := sorted(placed & _WEDGE)):
+        raise InputError(f"placement.area_m takes the place of {' and '.join(wedge)}. Give one or the other.")
+    if not room.walls and (
+        sides := sorted(_departures(room, Room(preset=room.preset)) & {"left_m", "right_m"})
+    ):
+        raise InputError(f"room.{sides[0]} places a wall, but this room has none. Choose another preset.")
+
+
+def _departures(settings: Frozen, usual: Frozen) -> set[str]:
+    return {name for name, value in settings if value != getattr(usual, name)}
 
 
 def _radars(given: Any, path: Path) -> list[Any]:

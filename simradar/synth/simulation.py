@@ -1,138 +1,352 @@
-"""Render one take, frame by frame."""
+"""One recording: draw its board, room and people from the recipe, then render it frame by frame."""
 
+import hashlib
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import NonNegativeInt
 
-from kinematics import JOINTS, KinematicsError
+import kinematics
+import simradar
+from kinematics import JOINTS, Area, Motion
 from simradar.data.cubes import CubeProcessor
 from simradar.data.recording import Recording, joined
-from simradar.data.store import read_header
-from simradar.errors import InputError
+from simradar.data.store import load_recording, read_header
+from simradar.errors import InputError, kinematics_errors
+from simradar.files import safe_name
 from simradar.radar import Radar
 from simradar.radar.paths import EchoPaths, knot_times_s
-from simradar.render.receiver import Receiver
+from simradar.render.receiver import Impairments, Receiver
+from simradar.scene.body import Scatterers
 from simradar.scene.owners import point_owners
-from simradar.synth.recipe import Recipe
-from simradar.synth.staging import Stage
-from simradar.synth.take import Take
+from simradar.scene.room import Room, draw_layout
+from simradar.scene.scene import Scene
+from simradar.settings import Frozen
+from simradar.synth.clips import ClipFile, choose_clip
+from simradar.synth.floor_plan import floor_plan
+from simradar.synth.recipe import (
+    EMPTY,
+    Changes,
+    Names,
+    Physics,
+    Placement,
+    Recipe,
+    Variation,
+    as_ordered,
+    known_activity,
+)
 
 PIECE_FRAMES = 256
 PIECE_SAMPLES = 1 << 22  # bounds memory when raw chirps are kept
+# These only choose which recordings exist, so a data set may grow by changing them.
+SELECTION = {"subjects", "first_subject", "recordings", "activities", "radars", "motion"}
 
 
-class Simulation:
-    def __init__(self, take: Take) -> None:
-        self.take = take
-        try:
-            self.stage = Stage(take)
-        except KinematicsError as error:
-            raise InputError(str(error)) from None
+class Simulation(Frozen):
+    """Who does what in front of which radar. It is cheap to make and to send: all else is drawn on demand."""
 
-    def _frames(self) -> Iterator[tuple[EchoPaths, NDArray[np.int16]]]:
-        stage, take = self.stage, self.take
-        streams = take.rng("board"), take.rng("noise", per_activity=True)
-        receiver = Receiver(stage.radar, stage.impairments, stage.scene.still, *streams)
-        return ((paths, receiver.sample(paths)) for paths in stage.scene.moving(stage.frames))
+    recipe: Recipe
+    radar: Radar
+    activity: str
+    subject: NonNegativeInt = 0
+    number: NonNegativeInt = 0  # among this subject's recordings of the activity
+    clip: ClipFile | None = None
+
+    @property
+    def session(self) -> str:
+        """One person's visit: the room, the board's faults and the clothes serve every activity."""
+        return f"s{self.subject + 1:03}-take{self.number + 1:03}"
+
+    @property
+    def file(self) -> Path:
+        name = f"s{self.subject + 1:03}_{safe_name(self._name)}_take{self.number + 1:03}.h5"
+        return Path(safe_name(self.radar.name), name)
+
+    @property
+    def _name(self) -> str:
+        """Tells it from the session's other recordings, as two clips may show one activity."""
+        return (self.clip and self.clip.name) or self.activity
+
+    def _rng(self, purpose: str) -> np.random.Generator:
+        """A stream for each purpose, so that switching one part of the physics changes no other."""
+        key = (self.subject, self.number, zlib.crc32(purpose.encode()))
+        return np.random.Generator(np.random.SFC64(np.random.SeedSequence(self.recipe.seed, spawn_key=key)))
+
+    # Drawing
+
+    @cached_property
+    def _drawn(self) -> dict[str, float]:
+        rng = self._rng("variation")
+        return {name: rng.uniform(*span) for name, span in self.recipe.variation}
+
+    @cached_property
+    def varied_radar(self) -> Radar:
+        """The radar as it is mounted and set in this session."""
+        drawn, mount = self._drawn, self.radar.assumed_mount
+        return self.radar.changed(
+            mount={
+                "height_m": max(0.05, mount.height_m + drawn["height_m"]),
+                "tilt_deg": float(np.clip(mount.tilt_deg + drawn["tilt_deg"], -90, 90)),
+            },
+            detection={"threshold_db": max(0, self.radar.detection.threshold_db + drawn["threshold_db"])},
+        )
+
+    @cached_property
+    def impairments(self) -> Impairments:
+        drawn, physics = self._drawn, self.recipe.physics
+        return Impairments(
+            high_pass=physics.high_pass,
+            noise_gain=physics.noise * 10 ** (drawn["noise_db"] / 20),
+            leakage_db=drawn["leakage_db"] if physics.leakage else None,
+            range_bias_m=physics.range_bias * drawn["range_bias_m"],
+            gain_error_db=physics.channel_errors * drawn["gain_error_db"],
+            phase_error_deg=physics.channel_errors * drawn["phase_error_deg"],
+            phase_noise_deg=physics.phase_noise * drawn["phase_noise_deg"],
+            clipping=physics.clipping,
+        )
+
+    @cached_property
+    def scene(self) -> Scene:
+        radar, physics, rng = self.varied_radar, self.recipe.physics, self._rng("room")
+        with kinematics_errors():
+            sides_m, area, spot = floor_plan(self.recipe, self.radar, (rng.random(), rng.random()))
+            motions = self._draw_motions(area, spot)
+        eye_m = np.array([0, 0, radar.assumed_mount.height_m])
+        layout = draw_layout(self.recipe.room, sides_m, area, eye_m, radar.wavelength_m, rng)
+        subjects = [motion.subject for motion in motions]
+        specular, diffuse, arms = (
+            10 ** (self._drawn[f"{kind}_db"] / 10) for kind in ("specular", "diffuse", "arms")
+        )
+        gains = physics.specular * specular, diffuse, arms
+        return Scene(
+            radar,
+            layout if physics.clutter else replace(layout, reflectors_m=np.empty((0, 3)), rcs_m2=np.empty(0)),
+            motions,
+            Scatterers.of(subjects, physics.skin_points, *gains, self._rng("skin")) if subjects else None,
+            signal_gain=10 ** (self._drawn["signal_db"] / 20),
+            mirrors=[
+                m for m in layout.mirrors if (physics.floor_bounce if m.axis == 2 else physics.wall_bounce)
+            ],
+            body_shadows=physics.body_shadows,
+            room_shadows=physics.room_shadows,
+        )
+
+    def _draw_motions(self, area: Area, spot: Area) -> list[Motion]:
+        recipe, placement = self.recipe, self.recipe.placement
+        if self.activity == EMPTY and not self.clip:
+            return []
+        # People share a scene with their neighbours in the population, however many subjects there are.
+        first = self.subject - self.subject % recipe.people
+        indices = [first + (self.subject + step) % recipe.people for step in range(recipe.people)]
+        subjects = [kinematics.draw_subject(recipe.seed, index) for index in indices]
+        rng, facing_rad = self._rng(f"motion/{self._name}"), np.radians(placement.facing_deg)
+        if self.clip:
+            clip, solid = kinematics.load_clip(self.clip.file), self.clip.name is not None
+            replayed = kinematics.replay(
+                subjects[0], clip, rng, area, facing_rad, activity=self.activity, solid_floor=solid
+            )
+            return [replayed]
+        activities = [self.activity, *(name for name in recipe.company if name != self.activity)]
+        travels = len(subjects) > 1 or kinematics.ACTIVITIES[self.activity].travels
+        route = str(rng.choice(["free", "straight", "loop"])) if placement.route == "any" else placement.route
+        manner = route, facing_rad, rng.uniform(*placement.pace)
+        return kinematics.perform_together(
+            subjects, activities, recipe.seconds, rng, area if travels else spot, *manner
+        )
+
+    @property
+    def frames(self) -> int:
+        seconds = self.scene.motions[0].seconds if self.clip else self.recipe.seconds
+        return max(1, round(seconds * self.radar.frame_rate_hz))
+
+    # Rendering
+
+    def _echoes(self) -> Iterator[tuple[EchoPaths, NDArray[np.int16]]]:
+        streams = self._rng("board"), self._rng(f"noise/{self._name}")
+        receiver = Receiver(self.varied_radar, self.impairments, self.scene.still, *streams)
+        return ((paths, receiver.sample(paths)) for paths in self.scene.moving(self.frames))
 
     def cubes(self) -> Iterator[NDArray[np.int16]]:
         """Raw frames: (loop, tx, rx, sample, 2 for I and Q or 1 for real)."""
-        return (adc for _, adc in self._frames())
+        return (adc for _, adc in self._echoes())
 
     def pieces(self, length: int = PIECE_FRAMES) -> Iterator[Recording]:
         """The recording in consecutive pieces, so that memory does not grow with its length."""
-        stage, recipe, radar = self.stage, self.take.recipe, self.stage.radar
+        recipe, radar, still = self.recipe, self.varied_radar, self.scene.still
         if recipe.raw:
             length = min(length, max(1, PIECE_SAMPLES // int(np.prod(radar.cube_shape))))
-        frames = self._frames()
+        echoes = self._echoes()
         owners: list[NDArray[np.int16]] = []
-        paths, duration_s, bias_m = stage.scene.still, knot_times_s(radar)[-1], stage.impairments.range_bias_m
+        paths, duration_s, bias_m = still, knot_times_s(radar)[-1], self.impairments.range_bias_m
 
         def next_cubes() -> Iterator[NDArray[np.int16]]:
             nonlocal paths
-            for paths, adc in islice(frames, length):  # noqa: B007 (claim reads it)
+            for paths, adc in islice(echoes, length):  # noqa: B007 (claim reads it)
                 yield adc
 
         def claim(points: NDArray[np.float32]) -> None:
-            owners.append(point_owners(radar, points, paths, stage.scene.still, duration_s, bias_m))
+            owners.append(point_owners(radar, points, paths, still, duration_s, bias_m))
 
         processor = CubeProcessor(radar, spectrogram=recipe.spectrogram, raw=recipe.raw)
-        while processor.frames < stage.frames:
+        while processor.frames < self.frames:
             owners.clear()
             piece = processor.piece(next_cubes(), claim)
             yield replace(
-                piece, point_owner=np.concatenate(owners) if owners else None, **self._truth(piece.time_s)
+                piece, point_owner=np.concatenate(owners) if owners else None, **self.truth(piece.time_s)
             )
 
-    def _truth(self, time_s: NDArray[np.float64]) -> dict[str, Any]:
-        take, scene, motions = self.take, self.stage.scene, self.stage.motions
-        names = tuple(motion.subject.name for motion in motions)
+    def recording(self) -> Recording:
+        return joined(self.pieces())
+
+    def truth(self, time_s: NDArray[np.float64]) -> dict[str, Any]:
+        """The fields of a `Recording` that only a simulation knows."""
+        scene = self.scene
+        names = tuple(motion.subject.name for motion in scene.motions)
         truth: dict[str, Any] = {
             "source": "synthetic",
             "subject": names[0] if len(names) == 1 else "",
-            "activity": take.activity if len(names) < 2 else "",
-            "session": take.session,
-            "recipe": take.stored,
+            "activity": self.activity if len(names) < 2 else "",
+            "session": self.session,
+            "recipe": self.stored,
         }
-        if motions:
-            doing = (
-                [np.full(len(time_s), take.activity)]
-                if take.clip
-                else [m.activity_at(time_s) for m in motions]
-            )
+        if names:
             truth |= {
                 "joints_m": scene.to_radar_frame(scene.joints_m(time_s)).astype(np.float32),
                 "joint_names": JOINTS,
                 "person_subject": names,
-                "person_activity": np.stack(doing, axis=1),
+                "person_activity": np.stack([m.script.activity_at(time_s) for m in scene.motions], axis=1),
             }
         return truth
 
+    # In a file
 
-def _take(
-    radar: Radar | str | Path,
-    activity: str,
-    subject: int,
-    recording: int,
-    recipe: Recipe | None,
-    **changes: Any,
-) -> Take:
-    recipe = (recipe or Recipe()).changed(activities=[activity], **changes).rooted(Path())
-    who = {"activity": recipe.activities[0], "subject": subject, "number": recording}
-    return Take.checked({"recipe": recipe, "radar": Radar.load(radar), **who})
+    @cached_property
+    def stored(self) -> dict[str, Any]:
+        """The `recipe` attribute of its file. All in one radar's folder have the same `settings`."""
+        return {
+            "settings": {
+                "version": simradar.__version__,
+                **self.recipe.model_dump(mode="json", exclude=SELECTION),
+                "radar": self.radar.model_dump(mode="json"),
+                "mesh_sha256": [_digest(piece.file) for piece in self.recipe.room.furniture],
+            },
+            "activity": self.activity,
+            "subject": self.subject,
+            "number": self.number,
+            "clip": self.clip and self.clip.model_dump(mode="json") | {"sha256": _digest(self.clip.file)},
+        }
+
+    @classmethod
+    def of_file(cls, path: str | Path) -> Self:
+        """The one that made a synthetic recording."""
+        stored = read_header(path).recipe or {}
+        if not isinstance(stored.get("settings"), dict) or not isinstance(stored.get("clip") or {}, dict):
+            raise InputError(f"{path}: has no recipe, so it cannot be rendered again.")
+        settings, clip = dict(stored["settings"]), dict(stored.get("clip") or {})
+        version, radar, meshes = (settings.pop(key, None) for key in ("version", "radar", "mesh_sha256"))
+        if version != simradar.__version__:
+            raise InputError(f"{path}: made by simradar {version}. Install that version to render it again.")
+        digest = clip.pop("sha256", None)
+        who = {key: stored.get(key) for key in ("activity", "subject", "number")}
+        found = cls.checked({"recipe": settings, "radar": radar, "clip": clip or None, **who}, path)
+        if found.stored["settings"]["mesh_sha256"] != meshes or (
+            found.clip and _digest(found.clip.file) != digest
+        ):
+            raise InputError(f"{path}: a motion or mesh file has changed since it was made.")
+        return found
+
+
+def _digest(path: Path) -> str:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file.")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def simulate(
     radar: Radar | str | Path,
-    activity: str = "walk",
+    activity: str | None = None,
     subject: int = 0,
     *,
     recording: int = 0,
-    recipe: Recipe | None = None,
-    **changes: Any,
+    recipe: Recipe | str | Path | None = None,
+    seed: int | None = None,
+    seconds: float | None = None,
+    people: int | None = None,
+    company: Names | None = None,
+    motion: str | Path | None = None,
+    raw: bool | None = None,
+    spectrogram: bool | None = None,
+    placement: Placement | Changes | None = None,
+    room: Room | Changes | None = None,
+    physics: Physics | Changes | None = None,
+    variation: Variation | Changes | None = None,
 ) -> Recording:
-    """One recording in memory, equal to the one that `generate` writes. `changes` apply to the recipe."""
-    return joined(Simulation(_take(radar, activity, subject, recording, recipe, **changes)).pieces())
+    """One recording in memory, equal to the one that `generate` writes.
+
+    It has `points` (total, 5) or a `spectrogram` (frame, bin), and the true `joints_m` (frame, person,
+    joint, 3) in the radar frame. `subject` and `recording` count from 0. The keywords from `seed` on
+    override the recipe as they do in `generate`.
+
+    `activity` is `walk` by default. With `motion`, a BVH file, it is the label that the recording gets;
+    with a folder of them, or a recipe's `motion`, it chooses the clip.
+    """
+    named = {
+        "seed": seed, "seconds": seconds, "people": people, "company": company, "motion": motion, "raw": raw,
+        "spectrogram": spectrogram, "placement": placement, "room": room, "physics": physics,
+        "variation": variation,
+    }  # fmt: skip
+    return _ordered(radar, activity, subject, recording, recipe, named).recording()
 
 
 def cubes(
     radar: Radar | str | Path,
-    activity: str = "walk",
+    activity: str | None = None,
     subject: int = 0,
     *,
     recording: int = 0,
     recipe: Recipe | None = None,
-    **changes: Any,
+    seconds: float | None = None,
+    placement: Placement | Changes | None = None,
 ) -> Iterator[NDArray[np.int16]]:
-    """The raw frames behind `simulate`, one at a time."""
-    return Simulation(_take(radar, activity, subject, recording, recipe, **changes)).cubes()
+    """The raw frames behind `simulate`, one at a time: (loop, tx, rx, sample, 2 for I and Q or 1)."""
+    named = {"seconds": seconds, "placement": placement}
+    return _ordered(radar, activity, subject, recording, recipe, named).cubes()
+
+
+def _ordered(
+    radar: Radar | str | Path,
+    activity: str | None,
+    subject: int,
+    number: int,
+    recipe: Recipe | str | Path | None,
+    named: Changes,
+) -> Simulation:
+    recipe, clip = as_ordered(recipe, named), None
+    if recipe.motion is None:
+        activity = known_activity("walk" if activity is None else activity)
+    elif activity and named.get("motion") and not recipe.motion.is_dir():
+        clip = choose_clip(recipe.motion, None)
+    else:
+        clip = choose_clip(recipe.motion, activity)
+        activity = clip.activity
+    who = {"activity": activity, "subject": subject, "number": number, "clip": clip}
+    return Simulation.checked({"recipe": recipe, "radar": Radar.load(radar), **who})
 
 
 def render_again(path: str | Path) -> Iterator[NDArray[np.int16]]:
-    """A synthetic recording's raw frames, from the recipe stored in its file."""
-    return Simulation(Take.from_stored(read_header(path).recipe, path)).cubes()
+    """A synthetic recording's raw frames (loop, tx, rx, sample, 1 or 2), from the recipe in its file."""
+    simulation = Simulation.of_file(path)
+    if simulation.clip:  # the file holds neither the notes on the clip's rig nor which axis was taken as up
+        start = load_recording(path, frames=slice(PIECE_FRAMES))
+        joints_m = simulation.truth(start.time_s)["joints_m"]
+        if start.joints_m is None or not np.allclose(joints_m, start.joints_m, atol=1e-4):
+            raise InputError(f"{path}: its clip is now read in another way. Generate it anew.")
+    return simulation.cubes()

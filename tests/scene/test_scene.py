@@ -10,17 +10,10 @@ from simradar.scene.body import Scatterers
 from simradar.scene.furniture import Furniture
 from simradar.scene.room import PERMITTIVITY, Mirror
 from simradar.scene.shadows import DEEPEST, transmission
-from simradar.synth.staging import Stage
-from simradar.synth.take import Take
+from simradar.synth.simulation import Simulation
 
 UPRIGHT = np.eye(3)[None, None].copy()
 PATCH = kinematics.Area.rectangle((-1, 1), (-1, 1))
-
-
-def stage(radar, activity="walk", **changes):
-    return Stage(
-        Take(recipe=Recipe().changed(**changes), radar=radar, activity=activity, subject=0, number=0)
-    )
 
 
 @pytest.mark.parametrize(
@@ -63,7 +56,8 @@ def test_a_shadow_is_deep_behind_a_body_and_has_a_soft_edge():
 
 
 def test_shadows_make_no_clicks(idrad):
-    scene = stage(idrad, seconds=2, physics={"floor_bounce": False, "wall_bounce": False}).scene
+    recipe = Recipe().changed(seconds=2, physics={"floor_bounce": False, "wall_bounce": False})
+    scene = Simulation(recipe=recipe, radar=idrad, activity="walk").scene
     power = np.concatenate(
         [(paths.amplitude[:-1, paths.owner == 0] ** 2).sum(axis=1) for paths in scene.moving(30)]
     )

@@ -1,3 +1,4 @@
+import inspect
 import json
 import os
 import re
@@ -11,9 +12,11 @@ import numpy as np
 import pytest
 
 import simradar
-from simradar import InputError, Recipe, generate, load_recording
+from simradar import InputError, Recipe, generate, load_recording, simulate
 from simradar.files import exclusive
-from simradar.synth import generation
+from simradar.synth import workers
+from simradar.synth.simulation import SELECTION
+from tests.kinematics.test_capture import bvh_text
 
 SMALL = {"subjects": 1, "recordings": 1, "seconds": 0.5, "activities": ["walk"], "radars": ["iwr1443"]}
 
@@ -68,7 +71,7 @@ def test_chirps_can_be_rendered_again_from_the_file(tmp_path):
 
 
 def test_more_subjects_and_more_workers_change_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(generation, "FRAMES_PER_WORKER", 1)
+    monkeypatch.setattr(workers, "FRAMES_PER_WORKER", 1)
     (alone,) = generate(out=tmp_path / "a", jobs=1, **SMALL)
     first, second = generate(out=tmp_path / "b", jobs=2, **SMALL | {"subjects": 2})
     assert same(alone, first) and not same(first, second)
@@ -99,6 +102,15 @@ def test_a_rerun_finishes_what_is_missing_and_mixes_nothing(tmp_path):
         ("", ["--seconds", 0.01], "less than one frame"),
         ("", ["--height", -1], "height_m"),
         ("", ["--motion", "none.bvh"], "no such motion"),
+        ("", ["--seconds", 5 * 3600], "4 hours"),
+        ("", ["--jobs", 2, "--scheduler", "nowhere"], "not both"),
+        ('motion = "a.bvh"', ["--activities", "jog"], "Leave out activities"),
+        ("", ["--motion", "a.bvh", "--seconds", 20, "--people", 2], "Leave out people, seconds"),
+        ('company = ["jog"]\n[placement]\npace = 0.5', ["--motion", "a.bvh"], "company, placement.pace"),
+        ("", ["--motion", "."], "only BVH"),
+        ("[placement]\nrange_m = [10.4, 11.4]", ["--radar", "idrad"], "reaches 10.0 m"),
+        ("[placement]\nrange_m = [1, 3]\narea_m = [[0, 1], [1, 2], [0, 2]]", [], "one or the other"),
+        ('[room]\npreset = "open"\nleft_m = 2', [], "has none"),
         ("subjcts = 2", [], "Did you mean 'subjects'"),
         ("subjects = ", [], "not valid TOML"),
         ("[placement]\nrange_m = [1, 30]", [], "reaches 9.4 m"),
@@ -162,10 +174,65 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(tmp_path):
             out=tmp_path / "remote", scheduler=cluster.scheduler_address, progress=kill_midway, **settings
         )
         assert victim not in client.run(os.getpid).values()
-        client.run(setattr, os, "access", lambda *_: False)
+
+        def cut_off_midway(done, total):  # as for a worker that joins late, without the shared folder
+            if done == 1:
+                client.run(setattr, os, "access", lambda *_: False)
+
         with pytest.raises(InputError, match="cannot write"):
-            generate(out=tmp_path / "cut_off", scheduler=cluster.scheduler_address, **settings)
+            generate(
+                out=tmp_path / "cut_off",
+                scheduler=cluster.scheduler_address,
+                progress=cut_off_midway,
+                **settings,
+            )
     assert all(map(same, local, remote))
+
+
+def test_success_means_that_every_file_is_there(tmp_path, monkeypatch):
+    monkeypatch.setattr(workers, "save_recording", lambda path, pieces: path)
+    with pytest.raises(InputError, match="is not there"):
+        generate(out=tmp_path, **SMALL)
+
+
+@pytest.fixture
+def clips(tmp_path):
+    for name in ("walk/a", "walk/b", "march"):
+        (path := tmp_path / "clips" / f"{name}.bvh").parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(bvh_text(rate_hz=20))
+    return tmp_path / "clips"
+
+
+def test_a_clips_class_is_its_folder_or_else_its_name(tmp_path, clips):
+    paths = generate(out=tmp_path / "out", motion=clips, subjects=1, recordings=1, radars="iwr1443", raw=True)
+    march, first, second = (load_recording(path, adc=True) for path in paths)
+    assert [one.activity for one in (march, first, second)] == ["march", "walk", "walk"]
+    assert set(second.person_activity.flat) == {"walk"} and not np.allclose(first.joints_m, second.joints_m)
+    assert np.array_equal(next(simradar.render_again(paths[2])), second.adc[0])
+    assert np.array_equal(simulate("iwr1443", motion=clips / "march.bvh").points, march.points)
+    assert np.array_equal(simulate("iwr1443", "walk/b", motion=clips).points, second.points)
+    (clips / "march.joints.toml").write_text('up = "z"')
+    with pytest.raises(InputError, match="read in another way"):
+        simradar.render_again(paths[0])
+
+
+def test_simulate_uses_or_refuses_every_argument(clips):
+    assert simulate("iwr1443", "drill", motion=clips / "march.bvh").activity == "drill"
+    for arguments, cause in [
+        ({"motion": "no-such.bvh"}, "no such motion"),
+        ({"motion": clips}, "one clip"),
+        ({"motion": clips / "march.bvh", "seconds": 1}, "Leave out seconds"),
+        ({"activity": "jog", "recipe": Recipe(motion=clips)}, "unknown clip"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            simulate("iwr1443", **arguments)
+    with pytest.raises(TypeError, match="subjects"):
+        simulate("iwr1443", subjects=3)
+
+
+def test_every_setting_of_a_recipe_is_a_keyword():
+    assert set(Recipe.model_fields) <= set(inspect.signature(generate).parameters)
+    assert set(Recipe.model_fields) - set(inspect.signature(simulate).parameters) == SELECTION - {"motion"}
 
 
 def test_every_real_cfg_shows_a_walker(real_data):

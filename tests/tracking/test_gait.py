@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from simradar import Recipe, gait_measures
-from simradar.synth.take import Take
+from simradar.synth.simulation import Simulation
 from simradar.tracking.tracks import follow
 from studies.people import gait_figures
 from tests.tracking.clouds import RATE_HZ, body, merged
@@ -39,6 +39,6 @@ def test_someone_on_the_spot_has_no_gait():
 def test_against_the_simulator(iwr1443):
     recipe = Recipe().changed(seed=3, seconds=15, placement={"route": "straight"})
     figures = gait_figures(
-        [Take(recipe=recipe, radar=iwr1443, activity="walk", subject=k, number=0) for k in range(3)]
+        [Simulation(recipe=recipe, radar=iwr1443, activity="walk", subject=k, number=0) for k in range(3)]
     )
     assert figures["measured"] == 1 and figures["speed median"] < 0.05 and figures["cadence median"] < 0.03
