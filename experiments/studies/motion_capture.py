@@ -58,10 +58,11 @@ def matched_pair(
     pace = _speed_mps(captured) / usual_mps
     if not PACES[0] <= pace <= PACES[1]:
         raise InputError(f"{clip}: it travels at {_speed_mps(captured):.1f} m/s. Use a straight {activity}.")
-    ours = _on_a_lane(activity, subject, OUR_LANE_M, pace=pace).recording()
-    within = _ranges_m(ours) < _ranges_m(captured).max()
+    ours = _on_a_lane(activity, subject, OUR_LANE_M, pace=pace)
+    time_s = np.arange(ours.frames) * ours.radar.frame.period_s
+    within = ours.truth(time_s)["joints_m"][:, 0, 0, 1] < _ranges_m(captured).max()
     start = int(np.argmax(within[1:] & ~within[:-1])) + 1
-    return captured, ours.cut(start, start + captured.frames)
+    return captured, next(ours.pieces(start + captured.frames)).cut(start)
 
 
 def measures(recording: Recording) -> list[float]:
