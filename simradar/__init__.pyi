@@ -19,7 +19,6 @@ from .learn.predict import predict as predict
 from .learn.train import evaluate as evaluate
 from .learn.train import train as train
 from .radar import Radar as Radar
-from .radar.explain import explain as explain
 from .render.points import render_points as render_points
 from .report.showing import show as show
 from .sim2real.calibration.fit import calibrate as calibrate
@@ -29,6 +28,7 @@ from .synth.generation import generate as generate
 from .synth.recipe import Recipe as Recipe
 from .synth.simulation import render_again as render_again
 from .synth.simulation import simulate as simulate
+from .ti.explain import explain as explain
 from .tracking.gait import gait_measures as gait_measures
 from .tracking.people import people_in as people_in
 

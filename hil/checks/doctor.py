@@ -7,7 +7,7 @@ from pathlib import Path
 from hil.checks.findings import Finding
 from hil.checks.link import check_link
 from hil.device.board import Board, runnable_cfg
-from hil.device.ports import find_ports
+from hil.device.ports import COMMAND_BAUD, DATA_BAUD, find_ports, open_port
 from simradar.errors import InputError
 from simradar.radar import Radar
 
@@ -23,13 +23,17 @@ def examine(
         yield Finding(step, True, f"'{radar.name}' is within the chip's limits")
         step = "ports"
         device, data_port = find_ports(device, data_port)
+        open_port(device, COMMAND_BAUD).close()
+        open_port(data_port, DATA_BAUD).close()
         yield Finding(step, True, f"commands on {device}, data on {data_port}")
         step = "firmware"
         with Board(device, data_port) as board:
             yield Finding(step, True, str(board.firmware))
             step = "start"
             board.start(radar)
-            yield Finding(step, True, f"every command was accepted, as written for SDK {board.firmware.sdk}")
+            yield Finding(
+                step, True, f"every command was accepted, as written for SDK {board.firmware.demo.sdk}"
+            )
             kept = (
                 "this board's is in use" if board.calibration else "none is kept; `hil calibrate` measures it"
             )

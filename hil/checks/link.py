@@ -6,8 +6,8 @@ import numpy as np
 
 from hil.checks.findings import Finding
 from hil.device.stream import Arrival
-from simradar.data.packets import fixed_points, measured_range_bin_m
 from simradar.radar import Radar
+from simradar.ti.points import doppler_fits, fixed_points, measured_range_bin_m
 from simradar.tracking.tracks import Track
 
 RATE_TOLERANCE = 0.10
@@ -54,7 +54,7 @@ def check_link(radar: Radar, runs: Sequence[Run], speed: float = 1.0) -> list[Fi
     sent, _ = fixed_points(packets)
     if len(sent):
         low, high, loops = sent["doppler_bin"].min(), sent["doppler_bin"].max(), radar.frame.loops
-        fits = -loops // 2 <= low and high < (loops // 2 if low < 0 else loops)
+        fits = doppler_fits(sent["doppler_bin"], radar).all()
         findings.append(Finding("Doppler bins", bool(fits), f"{low} to {high}, of the {loops} configured"))
         findings += _blind_spots(radar, moves=bool(low or high), has_height=bool(sent["xyz"][:, 2].any()))
     return findings

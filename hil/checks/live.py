@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from hil.device.board import Board
-from simradar.data.packets import packet_points
 from simradar.learn.enrolment import Gallery, Match, signatures, walking
 from simradar.learn.live import LivePerson, LivePredictor
 from simradar.learn.model import Model
 from simradar.learn.predictor import HOP_S
 from simradar.radar import Radar
+from simradar.ti.points import packet_points
 from simradar.tracking.tracks import Track
 
 SMOOTHING_S = 1.0

@@ -10,7 +10,7 @@ from platformdirs import user_cache_path
 
 import simradar
 from hil.device.board import runnable_cfg
-from hil.routine import as_asked
+from hil.emulator.routine import as_asked
 from simradar.errors import InputError
 from simradar.learn.enrolment import gallery_path
 from simradar.learn.fitting.runs import latest_runs
@@ -60,9 +60,7 @@ def radar_for(named: Sequence[str | Path], say: Callable[[str], None] = lambda _
     if named and (radar := Model.load(named[0]).card.radar):
         with suppress(InputError):
             runnable_cfg(radar)
-            say(
-                f"Using radar '{radar.name}', {radar.assumed_mount.height_m:g} m high, as {named[0]} was trained."
-            )
+            say(f"Using radar '{radar.name}', as {named[0]} was trained.")
             return radar
     return Radar.load("iwr1443")
 

@@ -11,9 +11,8 @@ from threadpoolctl import threadpool_limits
 from hil.checks.findings import Finding
 from hil.checks.link import Run
 from hil.checks.model_choice import GAITS, trained_elsewhere
-from hil.routine import as_asked
+from hil.emulator.routine import as_asked
 from simradar.data.excerpts import Data, catalogue
-from simradar.data.packets import packet_points
 from simradar.data.recording import EMPTY
 from simradar.data.store import read_header
 from simradar.learn.inputs.labelling import prepare
@@ -23,6 +22,7 @@ from simradar.learn.model import Model
 from simradar.learn.scores import NOBODY, Score
 from simradar.radar import Radar
 from simradar.synth.simulation import simulate
+from simradar.ti.points import packet_points
 from simradar.tracking.people import People, people_in
 
 MIN_BALANCED_ACCURACY = 0.7

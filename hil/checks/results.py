@@ -8,7 +8,7 @@ from typing import Any
 
 from hil.checks.findings import Finding, all_pass
 from hil.checks.models import ModelResult
-from hil.device.console import Firmware
+from hil.device.console import Version
 from simradar.errors import InputError
 from simradar.files import write_text
 from simradar.learn.model import Model
@@ -18,13 +18,14 @@ from simradar.report.page import write_page
 from simradar.sim2real.compare import Comparison
 
 RESULTS_FILE, REPORT_FILE = "results.json", "report.html"
+MARKS = {RESULTS_FILE: b'"checks"', REPORT_FILE: b"Board validation"}  # by which each is known as ours
 
 
 @dataclass(frozen=True)
 class Validation:
     folder: Path
     radar: Radar
-    firmware: Firmware
+    firmware: Version
     link: list[Finding]
     models: dict[str, tuple[Model, ModelResult]]
     simulator: list[Finding]
@@ -86,8 +87,9 @@ def make_room(folder: Path) -> None:
     present = [path for name in (RESULTS_FILE, REPORT_FILE) if (path := folder / name).exists()]
     if not present:
         return
-    if b'"checks"' not in present[0].read_bytes():
+    if not all(MARKS[path.name] in path.read_bytes() for path in present):
         raise InputError(f"{folder}: holds results that are not a validation's. Use another --out.")
-    number = next(n for n in itertools.count(1) if not (folder / f"results-{n}.json").exists())
+    taken = {path.stem for path in folder.iterdir()}
+    number = next(n for n in itertools.count(1) if not taken & {f"results-{n}", f"report-{n}"})
     for path in present:
         path.rename(path.with_stem(f"{path.stem}-{number}"))

@@ -48,6 +48,8 @@ def validate(
     radar: str | Path | Radar | None = None,
     models: Sequence[str | Path] = (),
     *,
+    height_m: float | None = None,
+    tilt_deg: float | None = None,
     activities: Sequence[str] = (),
     subjects: Sequence[str] = (),
     seconds: float = 20.0,
@@ -60,11 +62,13 @@ def validate(
     The first of `subjects` does every activity, and the others walk, for the identity models.
     """
     guide, started = guide or Guide(), datetime.now()
-    radar = Radar.load(radar or radar_for(models, guide.say))
+    # Where a model was trained says nothing of where this board stands.
+    radar = Radar.load(radar or radar_for(models, guide.say).changed(mount=None))
+    radar = board.installed(radar, height_m, tilt_deg)
     out = Path(out or f"validation/{started:%Y%m%d-%H%M%S}")
     if not 0 < seconds <= MAX_SECONDS:
         raise InputError(f"--seconds must be above 0 and at most {MAX_SECONDS:g}, not {seconds:g}.")
-    runnable_cfg(radar, board.firmware.sdk)
+    runnable_cfg(radar, board.firmware.demo)
     with exclusive(out):
         make_room(out)
         activities = [activity for activity in dict.fromkeys(activities) if activity != EMPTY]
@@ -82,6 +86,7 @@ def validate(
         # On the emulator a stranger does the activities, as the walkers may be in the training data.
         actor = STRANGER if board.firmware.emulated and not subjects else next(iter(walkers), "")
         steps = _steps(radar, chosen, activities, actor, walkers)
+        steps = _possible(steps, board, are_named=bool(activities), guide=guide)
         session = _record(
             board, radar, steps, seconds, out / "recordings", f"{started:%Y-%m-%d_%H%M%S}", guide
         )
@@ -113,12 +118,22 @@ def _steps(
     return list(dict.fromkeys([(EMPTY, actor), *((a, actor) for a in activities), *walks]))
 
 
+def _possible(steps: list[Step], board: Board, are_named: bool, guide: Guide) -> list[Step]:
+    """Without those that the emulator cannot act, which would be an empty room under another label."""
+    possible = [step for step in steps if board.firmware.can_show(step[0])]
+    if beyond := ", ".join(dict.fromkeys(step[0] for step in steps if step not in possible)):
+        if are_named or len(possible) == 1:
+            raise InputError(f"the emulator cannot act {beyond}. Use a board, or `hil emulate --replay`.")
+        guide.say(f"Leaving out {beyond}, which the emulator cannot act.")
+    return possible
+
+
 def _record(
     board: Board, radar: Radar, steps: list[Step], seconds: float, out: Path, name: str, guide: Guide
 ) -> Session:
     session = Session()
     try:
-        board.start(radar)
+        board.start(radar, **(radar.mount.model_dump() if radar.mount else {}))
         next(board.arrivals())  # before anyone is sent across the room
         for activity, subject in steps:
             length_s, run = sorted([seconds, *EMPTY_S])[1] if activity == EMPTY else seconds, list[Arrival]()

@@ -49,16 +49,14 @@ Models = Annotated[
 Yes = Annotated[bool, typer.Option("--yes", help="Wait for no key.")]
 
 
-def _radar(
-    name: str | None, height_m: float | None = None, tilt_deg: float | None = None, models: Models = None
-) -> "Radar":
+def _radar(name: str | None, models: Models = None) -> "Radar":
     from simradar.radar import Radar
 
     if models and not name:
         from hil.checks.model_choice import radar_for
 
-        return radar_for(models, note).mounted(height_m, tilt_deg)
-    return Radar.load(name or "iwr1443").mounted(height_m, tilt_deg)
+        return radar_for(models, note)
+    return Radar.load(name or "iwr1443")
 
 
 @contextmanager
@@ -71,7 +69,7 @@ def _ports(
             from hil.emulator.device import Emulator
 
             if device or data_port:
-                note("With --emulate, no real port is opened.")
+                raise InputError("--emulate opens no port. Leave out either it, or --device and --data-port.")
             emulator = stack.enter_context(Emulator(mount=radar.mount))
             device, data_port = emulator.device, emulator.data_port
         try:
@@ -79,6 +77,13 @@ def _ports(
         except KeyboardInterrupt as interruption:
             note(f"\nStopped. {interruption}")
             raise typer.Exit(130) from None
+
+
+def _placed(radar: "Radar", is_own: bool, emulate: bool, height: float | None, tilt: float | None) -> "Radar":
+    """A model's radar brings its mount to the emulator, but says nothing of where a real board stands."""
+    if emulate:
+        return radar.mounted(height, tilt)
+    return (radar if is_own else radar.changed(mount=None)).as_installed(height, tilt)
 
 
 @contextmanager
@@ -107,15 +112,16 @@ def validate(
     as_json: Json = False,
 ) -> None:
     """Record a guided session, then check the link, the models and the simulator. Exits 1 if any fails."""
-    from hil.checks.guide import TerminalGuide
+    from hil.cli.guide import TerminalGuide
 
-    settings = _radar(radar, height, tilt, model)
+    settings = _placed(_radar(radar, model), bool(radar), emulate, height, tilt)
     with _board(device, data_port, emulate, settings) as board:
         from hil.checks import validation
 
         is_real = not board.firmware.emulated
         result = validation.validate(
-            board, settings, model or (), activities=list(map(activity_label, comma_list(activities))),
+            board, settings, model or (), height_m=height, tilt_deg=tilt,
+            activities=list(map(activity_label, comma_list(activities))),
             subjects=comma_list(subject), seconds=seconds, out=out,
             guide=TerminalGuide(asks=is_real and not yes, counts_down=is_real),
         )  # fmt: skip
@@ -130,6 +136,8 @@ def validate(
         typer.echo(f"Report: {result.folder / 'report.html'}")
         if not result.checks["link"]:
             print_next("hil", "doctor", *(["--emulate"] if emulate else ["--device", board.device]))
+        elif not is_real:
+            print_next("hil", "live", *(["--emulate"] if emulate else ["--device", board.device]))
         elif start := next(iter(result.models), None):
             print_next("simradar", "train", result.folder / "recordings", "--start", start)
     raise typer.Exit(not result.passed)
@@ -150,25 +158,27 @@ def record(
     countdown: Annotated[bool, typer.Option(help="On a terminal, leave time to cross the room.")] = True,
     emulate: Emulate = False,
     out: Annotated[
-        Path | None, typer.Option(help="Default: data/real; data/emulated with --emulate.")
+        Path | None, typer.Option(help="Default: data/real; data/emulated for the emulator.")
     ] = None,
 ) -> None:
     """Record labelled points. An error or Ctrl-C keeps what came before."""
-    from hil.checks.guide import TerminalGuide
+    from hil.cli.guide import TerminalGuide
     from hil.device import recording
 
-    settings, activity = _radar(radar, height, tilt), activity_label(activity)
-    out = out or Path("data/emulated" if emulate else "data/real")
-    limits_s = [limit for limit in (seconds, frames and frames / settings.frame_rate_hz) if limit is not None]
-    seconds = min(limits_s, default=30.0)
+    settings, activity = _placed(_radar(radar), True, emulate, height, tilt), activity_label(activity)
+    if frames and seconds is not None:
+        raise InputError("--seconds and --frames both give the length. Leave one out.")
+    seconds = frames / settings.frame_rate_hz if frames else 30.0 if seconds is None else seconds
     recording.frames_in(seconds, settings.frame_rate_hz)
     with _board(device, data_port, emulate, settings) as board:
         guide = TerminalGuide(False, countdown and sys.stderr.isatty() and not board.firmware.emulated)
-        board.cue(activity or "walk", subject)
+        if activity:
+            board.cue(activity, subject)
         guide.begin(activity, subject, seconds)
         with guide.stage("Recording") as update:
             path = recording.record(
-                board.start(settings), out, seconds=seconds, subject=subject, activity=activity,
+                board.start(settings, height_m=height, tilt_deg=tilt), out,
+                seconds=seconds, subject=subject, activity=activity,
                 session=session, progress=update,
             )  # fmt: skip
         guide.end()
@@ -188,15 +198,18 @@ def live(
     emulate: Emulate = False,
 ) -> None:
     """Show the points from above, and each person's activity and name."""
-    settings = _radar(radar, height, tilt, model)
+    if not seconds > 0:
+        raise InputError(f"--seconds must be above 0, not {seconds:g}.")
+    settings = _placed(_radar(radar, model), bool(radar), emulate, height, tilt)
     with _board(device, data_port, emulate, settings) as board:
         from hil.checks.live import Watcher
         from hil.checks.model_choice import choose_models, without_invented_people
         from hil.cli.screen import show
 
+        settings = board.installed(settings, height, tilt)
         chosen = choose_models(settings, model or (), say=note, stages=progress)
         watcher = Watcher(settings, chosen if model else without_invented_people(chosen, note))
-        views = watcher.views(board.start(settings))
+        views = watcher.views(board.start(settings, height_m=height, tilt_deg=tilt))
         with suppress(KeyboardInterrupt):
             frames = seconds * settings.frame_rate_hz
             show(itertools.takewhile(lambda view: view.frame < frames, views), settings, str(board.firmware))
@@ -240,8 +253,16 @@ def calibrate(
         calibration = reflector.calibrate(board, distance)
         typer.echo(f"Range bias: {100 * calibration.range_bias_m:+.1f} cm")
         typer.echo("Channel phases (degrees): " + " ".join(f"{p:+.0f}" for p in calibration.phases_deg))
-        typer.echo(f"Kept in {calibration.path(board.identity or '')}; this board uses it from now on.")
-    print_next("hil", "validate", *(["--emulate"] if emulate else ["--device", board.device]))
+    ports = ["--emulate"] if emulate else ["--device", board.device]
+    if board.identity:
+        typer.echo(f"Kept in {calibration.path(board.identity)}; this board uses it from now on.")
+        print_next("hil", "validate", *ports)
+    else:
+        path = calibration.write_radar(Path())
+        typer.echo(
+            f"SDK 1 cannot tell one board from another. Give --radar {path} whenever you use this one."
+        )
+        print_next("hil", "validate", *ports, "--radar", path)
 
 
 @app.command()
@@ -268,7 +289,10 @@ def emulate(
 
     if replay and people != 1:
         raise InputError("--people is for a simulated room. Leave out either it or --replay.")
-    faults, mount = Faults.named(comma_list(",".join(fault or ()))), _radar("iwr1443", height, tilt).mount
+    faults, mount = (
+        Faults.named(comma_list(",".join(fault or ()))),
+        _radar("iwr1443").mounted(height, tilt).mount,
+    )
     crowd = None if people == 1 else Recipe.checked({"people": people})
     scene = Replay(replay, activity) if replay else Simulated(activity, crowd)
     with Emulator(scene, sdk=sdk, faults=faults, mount=mount) as emulator, suppress(KeyboardInterrupt):

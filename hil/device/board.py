@@ -1,6 +1,5 @@
 """A live IWR1443BOOST with TI's out-of-box demo: connect, configure, read frames, and always stop it."""
 
-import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
@@ -9,26 +8,33 @@ from typing import Self
 
 from hil.device.calibration import Calibration
 from hil.device.console import Console, halt_cause
-from hil.device.ports import COMMAND_BAUD, DATA_BAUD, find_ports, open_port, usb_serial_number
+from hil.device.ports import COMMAND_BAUD, DATA_BAUD, find_ports, open_port
 from hil.device.stream import Arrival, PacketStream
 from hil.errors import RESET, BoardError
 from simradar.errors import InputError
 from simradar.radar import Radar
+from simradar.radar.parts import Mount
 from simradar.ti.cfg_writer import write_cfg
+from simradar.ti.firmwares import XWR14XX_DEMO, Firmware
 
 SILENCE_S = 3.0
 POLL_S = 0.1
+ANGLE_BINS = 64
 
 
-def runnable_cfg(radar: Radar, sdk: str = "2.1") -> list[str]:
+def runnable_cfg(radar: Radar, firmware: Firmware = XWR14XX_DEMO) -> list[str]:
     """The commands for this firmware. Settings that would halt it, or give no usable points, are refused."""
-    commands = write_cfg(radar, sdk)
+    commands, sdk = write_cfg(radar, firmware), firmware.sdk
     assert radar.board is not None
     problems = radar.problems(sdk)
     if "points" not in radar.board.outputs:
         problems.append("guiMonitor leaves the points off")
     if "azimuth_heat_map" in radar.board.outputs and sdk == "2.1":
         problems.append("the azimuth heat map spoils the points' angles; turn it off in guiMonitor")
+    if radar.board.arguments_of("frameCfg").keys() & {"frames", "trigger"}:
+        problems.append("frameCfg must ask for endless frames (0) and the software trigger (1)")
+    if radar.detection.angle_bins != ANGLE_BINS:
+        problems.append(f"the chip's beam scan has {ANGLE_BINS} steps, so detection.angle_bins cannot be set")
     if problems:
         raise InputError(f"radar '{radar.name}' cannot run on SDK {sdk}: {'; '.join(problems)}.")
     return commands
@@ -48,10 +54,10 @@ class Board:
             self.console = Console(opened.enter_context(open_port(self.device, COMMAND_BAUD)))
             self._data = opened.enter_context(open_port(self.data_port, DATA_BAUD))
             self.firmware = self.console.synchronise()
-            if re.search(r"WR(16|18|64|68)", self.firmware.platform):
+            if self.firmware.is_another_chip:
                 raise BoardError(
                     f"{self.device} is an {self.firmware.platform}, and hil drives only the xWR14xx. "
-                    "Record with TI's Demo Visualizer, then use `simradar import uart`."
+                    "`simradar import uart` reads the Demo Visualizer's files of an xWR16xx, 18xx or 68xx."
                 )
             self._ports = opened.pop_all()
 
@@ -64,9 +70,8 @@ class Board:
 
     @property
     def identity(self) -> str | None:
-        """A lasting name for this board, under which its calibration is kept."""
-        name = self.firmware.die or usb_serial_number(self.device)
-        return f"emulator-{name or 0}" if self.firmware.emulated else name
+        """The name under which its calibration is kept. SDK 1 gives none: probes share serial numbers."""
+        return f"{'emulator-' * self.firmware.emulated}{self.firmware.die}" if self.firmware.die else None
 
     @property
     def stream(self) -> PacketStream:
@@ -74,13 +79,26 @@ class Board:
             raise BoardError(f"{self.device}: the sensor is not running. Call start() first.")
         return self._stream
 
-    def start(self, radar: str | Path | Radar = "iwr1443", *, calibrated: bool = True) -> Self:
+    def installed(self, radar: Radar, height_m: float | None = None, tilt_deg: float | None = None) -> Radar:
+        """With the mount given here or by the radar's own file; else the emulator's, or none."""
+        if self.firmware.mount and radar.mount in (None, Mount()):
+            return radar.changed(mount=self.firmware.mount).mounted(height_m, tilt_deg)
+        return radar.as_installed(height_m, tilt_deg)
+
+    def start(
+        self,
+        radar: str | Path | Radar = "iwr1443",
+        *,
+        height_m: float | None = None,
+        tilt_deg: float | None = None,
+        calibrated: bool = True,
+    ) -> Self:
         """Send the whole configuration, with this board's stored calibration if the radar has none."""
-        self.radar = Radar.load(radar)
+        self.radar = self.installed(Radar.load(radar), height_m, tilt_deg)
         has_own = self.radar.detection.channel_weights or self.radar.detection.range_bias_m
         self.calibration = Calibration.stored(self.identity) if calibrated and not has_own else None
         sent = self.calibration.applied_to(self.radar) if self.calibration else self.radar
-        *commands, start = runnable_cfg(sent, self.firmware.sdk)
+        *commands, start = runnable_cfg(sent, self.firmware.demo)
         self.stop()
         for command in commands:
             self.console.send(command)
@@ -104,6 +122,8 @@ class Board:
 
     def cue(self, activity: str, subject: str = "") -> None:
         """Tell our emulator what the person has been asked to do. A real board is sent nothing."""
+        if not self.firmware.can_show(activity) and not activity.startswith("reflector "):
+            raise InputError(f"the emulator cannot act '{activity}'. Choose another, or use a board.")
         if self.firmware.emulated:
             words = (
                 word.encode("ascii", "replace").decode().replace("\n", " ") for word in (activity, subject)
@@ -134,4 +154,7 @@ class Board:
                 "bytes arrive, but no packets. The firmware is not the out-of-box demo, "
                 f"or something between does not pass {DATA_BAUD} baud."
             )
-        return "the sensor started, but nothing arrives. Check that this is its data port (--data-port)."
+        return (
+            f"the sensor started, but nothing arrives, as happens when it needs a reset. {RESET} "
+            "If that does not help, check that this is its data port (--data-port)."
+        )

@@ -1,5 +1,6 @@
 """A board's range bias and channel weights, and where they are kept."""
 
+import itertools
 import math
 from pathlib import Path
 from typing import Literal, Self
@@ -40,6 +41,14 @@ class Calibration(Frozen):
         if path.exists():
             write_text(path.with_suffix(".previous"), path.read_text(encoding="utf-8"))
         write_text(path, tomli_w.dumps(self.model_dump()))
+        return path
+
+    def write_radar(self, folder: Path) -> Path:
+        """A new radar file: the preset with this calibration."""
+        radar = self.applied_to(Radar.load("iwr1443"))
+        detection = radar.detection.model_dump(include={"range_bias_m", "channel_weights"})
+        path = next(p for n in itertools.count(1) if not (p := folder / f"calibrated-{n}.toml").exists())
+        write_text(path, tomli_w.dumps({"base": radar.name, "name": radar.name, "detection": detection}))
         return path
 
     def applied_to(self, radar: Radar) -> Radar:

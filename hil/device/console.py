@@ -1,29 +1,35 @@
 """The text dialogue on the command port."""
 
+import json
 import re
 import time
 from dataclasses import dataclass
+from typing import Any
 
 import serial
 
 from hil.errors import RESET, BoardError
-from simradar.data.packets import MAGIC
+from simradar.radar.parts import Mount
+from simradar.ti.firmwares import XWR14XX_DEMOS, Firmware
+from simradar.ti.packets import MAGIC
 
 PROMPT = b":/>"  # `mmwDemo:/>`; other TI firmware changes only the name
 REPLY_TIMEOUT_S = 2.0
 START_TIMEOUT_S = 6.0  # the first start calibrates the front end
 SETTLE_S = 0.05
 MAX_REPLY_BYTES = 1 << 16
-FLASH = "Flash the xWR14xx out-of-box demo of mmWave SDK 2.1, as docs/board.md describes."
+EMULATOR_FIELD = "simradar emulator"
+FLASH = "On an IWR1443, flash the xWR14xx out-of-box demo of mmWave SDK 2.1, as docs/board.md describes."
 EXCEPTION_CAUSES = {
     "sensor_mgmt.c": "channelCfg, adcCfg and lowPower cannot change after the first start",
     "data_path.c": "the radar cube does not fit in the chip's memory",
-    "main.c": "a frame overran its period, or the ADC format is not one that the demo takes",
+    "main.c": "a frame overran its period, the start failed, or the chip reported a fault of its CPU, its "
+    "error monitor or its analog parts. Check the supply and the cooling as well as the settings",
 }
 
 
 @dataclass(frozen=True)
-class Firmware:
+class Version:
     """The reply to `version`. Any field may be missing: no list of names decides what is accepted."""
 
     fields: dict[str, str]
@@ -37,10 +43,14 @@ class Firmware:
         return self.fields.get("mmWave SDK Version", "")
 
     @property
-    def sdk(self) -> str:
-        """The dialect to write: "1.1", "1.2" or "2.1", which is also taken where the version is unknown."""
+    def demo(self) -> Firmware:
+        """The firmware to write for. Where the version is unknown, it is the latest."""
         number = tuple(map(int, re.findall(r"\d+", self.version)[:2])) or (2, 1)
-        return "1.1" if number < (1, 2) else "1.2" if number < (2,) else "2.1"
+        return XWR14XX_DEMOS["1.1" if number < (1, 2) else "1.2" if number < (2,) else "2.1"]
+
+    @property
+    def is_another_chip(self) -> bool:
+        return bool(re.search(r"(?i)WR(L\d|(?!14)\d\d)", self.platform))
 
     @property
     def die(self) -> str:
@@ -50,12 +60,25 @@ class Firmware:
 
     @property
     def emulated(self) -> bool:
-        return "simradar emulator speed" in self.fields
+        return EMULATOR_FIELD in self.fields
+
+    @property
+    def _emulation(self) -> dict[str, Any]:
+        return json.loads(self.fields.get(EMULATOR_FIELD, "{}"))
 
     @property
     def speed(self) -> float:
         """How much faster than real time the far end runs."""
-        return float(self.fields.get("simradar emulator speed", 1))
+        return self._emulation.get("speed", 1.0)
+
+    @property
+    def mount(self) -> Mount | None:
+        """Only the emulator knows where it stands."""
+        return Mount.checked(self._emulation["mount"]) if self.emulated else None
+
+    def can_show(self, activity: str) -> bool:
+        """A real person can be asked for anything, and the emulator only for what it can act."""
+        return activity in (self._emulation.get("activities") or [activity])
 
     def __str__(self) -> str:
         name = f"{self.platform or 'unknown platform'}, SDK {self.version or 'unknown'}"
@@ -66,7 +89,7 @@ class Console:
     def __init__(self, port: serial.Serial) -> None:
         self.port = port
 
-    def synchronise(self) -> Firmware:
+    def synchronise(self) -> Version:
         """Reach the prompt without the boot banner, which is printed only once, and ask for the version."""
         for _ in range(2):  # stray bytes in the board's line buffer can spoil the first line
             heard = self._exchange("", REPLY_TIMEOUT_S / 2) + self._drain()
@@ -75,7 +98,7 @@ class Console:
             if PROMPT in heard or b"Done" in heard:
                 reply = self._exchange("version", REPLY_TIMEOUT_S).decode("ascii", "replace")
                 pairs = (line.partition(":") for line in reply.splitlines())
-                return Firmware({name.strip(): value.strip() for name, _, value in pairs if value[:1] == " "})
+                return Version({name.strip(): value.strip() for name, _, value in pairs if value[:1] == " "})
         if heard.strip():
             raise BoardError(
                 f"{self.port.name} sends {'packets' if MAGIC in heard else 'bytes'} but no prompt. "

@@ -44,10 +44,6 @@ def find_ports(device: str | None = None, data_port: str | None = None) -> tuple
     return device, data_port or partners[0].device
 
 
-def usb_serial_number(device: str) -> str | None:
-    return next((port.serial_number for port in comports() if _same(port.device, device)), None)
-
-
 def _same(first: str, second: str) -> bool:
     """Through symbolic links, Windows' letter case, and macOS's two names for each port."""
 

@@ -1,32 +1,33 @@
-"""From a running board to a labelled recording, which survives an error or Ctrl-C."""
+"""From a running board to a labelled recording, which survives whatever ends it."""
 
-import itertools
 import signal
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import simradar
 from hil.device.board import Board
+from hil.device.growing_file import GrowingFile
 from hil.device.stream import Arrival
 from hil.errors import STOP_SIGNALS, BoardError
 from simradar.data.frames import MAX_FRAMES
-from simradar.data.packets import packets_recording
-from simradar.data.recording import Recording
-from simradar.data.store import save_recording
+from simradar.data.readers.uart import packets_recording
 from simradar.errors import InputError
 from simradar.files import safe_name
 
-PIECE_FRAMES = 200
+SAVE_EVERY_S = 1.0
 
 
 class RecordingCutShort(BoardError):
-    """The board failed midway. `path` holds what came before."""
+    """The board or the disk failed midway. `path` holds what came before."""
 
-    def __init__(self, cause: BoardError, path: Path) -> None:
+    def __init__(self, cause: str, path: Path) -> None:
         super().__init__(f"{cause} What was recorded until then is in {path}.")
         self.path = path
 
@@ -39,7 +40,7 @@ def frames_in(seconds: float, frame_rate_hz: float) -> int:
 
 def record(
     board: Board,
-    out: str | Path = "data/real",
+    out: str | Path | None = None,
     *,
     seconds: float = 30.0,
     subject: str = "",
@@ -48,12 +49,18 @@ def record(
     on_arrival: Callable[[Arrival], None] | None = None,
     progress: Callable[[float, float], None] | None = None,
 ) -> Path:
-    """Record from now on into a new file in `out`. The session is today's date unless given."""
+    """Record from now on into a new file in `out`: by default data/real, or data/emulated for the emulator.
+
+    The session is today's date unless given.
+    """
+    source = "emulated" if board.firmware.emulated else "real"
     frames, now = frames_in(seconds, board.radar.frame_rate_hz), datetime.now()
     names = [safe_name(label) for label in (subject, activity) if label]
-    path = Path(out, "_".join([*names, f"{now:%Y%m%d-%H%M%S}", uuid.uuid4().hex[:4]]) + ".h5")
-    labels = {
-        "source": "emulated" if board.firmware.emulated else "real",
+    path = Path(
+        out or f"data/{source}", "_".join([*names, f"{now:%Y%m%d-%H%M%S}", uuid.uuid4().hex[:4]]) + ".h5"
+    )
+    labels: dict[str, Any] = {
+        "source": source,
         "subject": subject,
         "activity": activity,
         "session": now.date().isoformat() if session is None else session,
@@ -64,39 +71,46 @@ def record(
             "version": simradar.__version__,
         },
     }
-    failures: list[BoardError] = []
+    failure = ""
 
-    def pieces(arrivals: Iterator[Arrival]) -> Iterator[Recording]:
-        done = 0
-        for batch in iter(lambda: list(itertools.islice(arrivals, PIECE_FRAMES)), []):
-            span = range(done, min(batch[-1].place + 1, frames))
-            batch = [arrival for arrival in batch if arrival.place < frames]
-            packets, places = [a.packet for a in batch], [a.place for a in batch]
-            yield packets_recording(packets, places, span, board.radar, board.radar.frame_rate_hz, **labels)
-            done = span.stop
-
-    def take(interrupted: threading.Event) -> Iterator[Arrival]:
-        first = None
+    def take(stopped: Callable[[], bool]) -> Iterator[list[Arrival]]:
+        """A second's packets at a time, placed from the start of the recording."""
+        nonlocal failure
+        first, batch, due_s = None, [], time.monotonic() + SAVE_EVERY_S
         try:
             board.stream.skip_backlog()
-            for arrival in board.arrivals(interrupted.is_set):
+            for arrival in board.arrivals(stopped):
                 first = arrival.place if first is None else first
+                batch.append(arrival._replace(place=arrival.place - first))
                 if on_arrival:
                     on_arrival(arrival)
                 if progress:
-                    progress(min(arrival.place - first + 1, frames), frames)
-                yield arrival._replace(place=arrival.place - first)
-                if arrival.place - first + 1 >= frames:
-                    return
+                    progress(min(batch[-1].place + 1, frames), frames)
+                if batch[-1].place + 1 >= frames:
+                    break
+                if time.monotonic() >= due_s:
+                    yield batch
+                    batch, due_s = [], time.monotonic() + SAVE_EVERY_S
         except BoardError as error:
-            failures.append(error)
+            failure = str(error)
+        if batch:
+            yield batch
 
-    with _interrupts_deferred(path) as interrupted:
-        arrivals = take(interrupted)
-        if start := next(arrivals, None):
-            save_recording(path, pieces(itertools.chain([start], arrivals)))
-    if failures:
-        raise RecordingCutShort(failures[0], path) if start else failures[0]
+    with _interrupts_deferred(path) as interrupted, GrowingFile(path) as file:
+        for batch in take(interrupted.is_set):
+            span = range(file.frames, min(batch[-1].place + 1, frames))
+            packets, places = (
+                [a.packet for a in batch if a.place < frames],
+                [a.place for a in batch if a.place < frames],
+            )
+            piece = packets_recording(packets, places, span, board.radar, board.radar.frame_rate_hz)
+            try:
+                file.append(replace(piece, **labels))
+            except OSError as error:
+                failure = f"{path.parent}: cannot be written ({error.strerror or error})."
+                break
+    if failure:
+        raise RecordingCutShort(failure, path) if path.exists() else BoardError(failure)
     return path
 
 

@@ -10,11 +10,11 @@ from hil.device.board import Board
 from hil.device.calibration import Calibration
 from hil.device.console import halt_cause
 from hil.errors import BoardError
-from simradar.data.packets import packet_points
 from simradar.dsp.point_cloud import point_cloud
 from simradar.errors import InputError
 from simradar.radar import Radar
 from simradar.render.points import render_points
+from simradar.ti.points import packet_points
 
 REPORT = re.compile(r"compRangeBiasAndRxChanPhase((?: +-?\d+\.?\d*){25}) *[\r\n]")
 REPORTS = 20
@@ -28,11 +28,12 @@ MIN_WEIGHT = 0.3  # the channels of a working board lie within 10 dB of each oth
 
 
 def calibrate(board: Board, distance_m: float = 1.5) -> Calibration:
-    """Measure against a still reflector on the boresight, and keep the result for this board."""
+    """Measure against a still reflector on the boresight, and keep the result for this board.
+
+    A board on SDK 1 has no name to keep it under, so there it is only returned.
+    """
     if not 1 <= distance_m <= 8:
         raise InputError(f"the reflector must be 1 to 8 m away, not {distance_m:g}. Check --distance.")
-    if board.identity is None:
-        raise BoardError(f"{board.device} reports no chip or USB serial number to keep a calibration under.")
     # Slow frames leave time to print a line after each one.
     radar = Radar.load("iwr1443").changed(detection={"clutter_removal": False}, frame={"period_s": 0.1})
     board.start(radar, calibrated=False)
@@ -53,7 +54,8 @@ def calibrate(board: Board, distance_m: float = 1.5) -> Calibration:
             f"found no strong, steady echo at {distance_m:g} m, so nothing was kept. Put a corner reflector "
             "straight ahead at the antennas' height, clear of other things, and keep still."
         )
-    calibration.store(board.identity)
+    if board.identity:
+        calibration.store(board.identity)
     return calibration
 
 

@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import serial
 
+from hil.device.console import FLASH
 from hil.errors import BoardError
-from simradar.data.packets import FrameCounter, Packet, PacketParser
+from simradar.ti.packets import FrameCounter, Packet, PacketParser
 
 FRESH_S = 1.0
+UNREAD_PACKETS = 3  # one may be a damaged byte
 
 
 class Arrival(NamedTuple):
@@ -67,6 +69,9 @@ class PacketStream:
                     self.bytes_read += len(chunk)
                 for packet in self.parser.feed(chunk, idle=not chunk):
                     self._arrivals.put(Arrival(packet, self.counter.place(packet), last_byte_s))
+                if self.parser.unread.total() >= UNREAD_PACKETS and (reason := self.parser.unreadable()):
+                    self._arrivals.put(BoardError(f"{self.port.name}: {reason}. {FLASH}"))
+                    return
         except OSError as error:
             self._arrivals.put(
                 BoardError(f"{self.port.name}: the board was unplugged, or lost its power ({error}).")

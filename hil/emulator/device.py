@@ -14,14 +14,14 @@ import numpy as np
 
 from hil.emulator.faults import Faults
 from hil.emulator.firmware import NEWLINE, PROMPT, VERSIONS, Demo
-from hil.emulator.packets import write_packet
 from hil.emulator.scenes import Frame, Scene, Simulated, measurement_line
-from simradar.data.packets import CLOCK_HZ
 from simradar.errors import InputError
 from simradar.radar import Radar
-from simradar.radar.limits import PROCESSING_S, UART_S_PER_BYTE
 from simradar.radar.parts import Mount
 from simradar.settings import unknown
+from simradar.ti.firmwares import processing_s
+from simradar.ti.packets import CLOCK_HZ, UART_S_PER_BYTE, write_packet
+from simradar.ti.points import points_payload
 
 POLL_S = 0.02
 READER_PATIENCE_S = 1.0
@@ -71,7 +71,12 @@ class Emulator:
         if sdk not in VERSIONS:
             raise InputError(unknown("SDK", sdk, list(VERSIONS)))
         self.scene, self.faults, self.mount = scene or Simulated(), faults or Faults(), mount or Mount()
-        self.demo = Demo(sdk, speed, self.faults.weak_supply)
+        about = {
+            "speed": speed,
+            "mount": self.mount.model_dump(),
+            "activities": getattr(self.scene, "activities", None),
+        }
+        self.speed, self.demo = speed, Demo(sdk, about, self.faults.weak_supply)
         self.frame = 0
         self.cut_frames = 0
         self.error: Exception | None = None  # what ended the thread, if anything did
@@ -129,16 +134,17 @@ class Emulator:
             if self.frame == self.faults.unplug_after:
                 return
             self._send(demo.radar, frame)
-            due_s += demo.radar.frame.period_s / demo.speed
+            due_s += demo.radar.frame.period_s / self.speed
             if self._rng.random() < self.faults.stall_share:
-                held_until_s = time.monotonic() + self.faults.stall_s / demo.speed
+                held_until_s = time.monotonic() + self.faults.stall_s / self.speed
 
     def _send(self, radar: Radar, frame: Frame) -> None:
         rng, faults, number = self._rng, self.faults, self.frame + 1
         clock = round(number * radar.frame.period_s * CLOCK_HZ)
-        packet = write_packet(radar, frame.points, number, clock, self.demo.sdk, rng)
-        overrun = radar.chirping_s + PROCESSING_S + len(packet) * UART_S_PER_BYTE > radar.frame.period_s
-        if overrun or self.frame == faults.exception_after:
+        points = frame.points[: radar.detection.max_points]
+        packet = write_packet(radar, self.demo.firmware, points_payload(radar, points), number, clock, rng)
+        busy_s = radar.chirping_s + processing_s(radar, len(points)) + len(packet) * UART_S_PER_BYTE
+        if busy_s > radar.frame.period_s or self.frame == faults.exception_after:
             self._print(self.demo.halt("main.c") + NEWLINE)
             return
         if rng.random() < faults.cut_share:
@@ -147,10 +153,10 @@ class Emulator:
             packet += rng.bytes(int(rng.integers(1, 200)))
         self._data.write(packet)
         self.frame = number
-        measuring, distance_m, window_m = self.demo.numbers("measureRangeBiasAndRxChanPhase")
-        if measuring and frame.adc is not None:
-            self._print(measurement_line(radar, frame.adc, distance_m, window_m) + NEWLINE)
-        if number == self.demo.numbers("frameCfg")[3]:
+        asked = self.demo.arguments("measureRangeBiasAndRxChanPhase")
+        if asked["on"] and frame.adc is not None:
+            self._print(measurement_line(radar, frame.adc, asked["distance_m"], asked["window_m"]) + NEWLINE)
+        if number == self.demo.arguments("frameCfg")["frames"]:
             self.demo.running = False
 
     def _print(self, text: str) -> None:

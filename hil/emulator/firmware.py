@@ -1,37 +1,43 @@
 """The out-of-box demo's command line and its states, without any input or output."""
 
+import json
+from collections.abc import Mapping
+
+from hil.device.console import EMULATOR_FIELD
 from simradar.errors import InputError
 from simradar.radar import Radar
+from simradar.radar.model import physical_limits
+from simradar.ti.boards import XWR14XX
 from simradar.ti.cfg_reader import read_cfg
+from simradar.ti.commands import NAMES, Arguments, number_in
+from simradar.ti.firmwares import XWR14XX_DEMOS
+from simradar.ti.limits import Effect, device_problems
 
 PROMPT = "mmwDemo:/>"
 NEWLINE = "\n\r"
 MAX_LINE_BYTES = 255
-ARGUMENTS = {
-    "sensorStop": 0, "flushCfg": 0, "dfeDataOutputMode": 1, "channelCfg": 3, "adcCfg": 2, "adcbufCfg": 4,
-    "profileCfg": 14, "chirpCfg": 8, "frameCfg": 7, "lowPower": 2, "guiMonitor": 6, "cfarCfg": 7,
-    "peakGrouping": 5, "multiObjBeamForming": 2, "calibDcRangeSig": 4, "clutterRemoval": 1,
-    "compRangeBiasAndRxChanPhase": 25, "measureRangeBiasAndRxChanPhase": 3, "CQRxSatMonitor": 5,
-    "CQSigImgMonitor": 3, "analogMonitor": 2, "version": 0, "sensorStart": 1,
-}  # fmt: skip
 FLUSHED = ("dfeDataOutputMode", "channelCfg", "adcCfg", "lowPower", "profileCfg", "chirpCfg", "frameCfg")
 FROZEN = ("channelCfg", "adcCfg", "lowPower")
 NEEDS = {"profileCfg": "dfeDataOutputMode", "chirpCfg": "profileCfg", "frameCfg": "dfeDataOutputMode"}
 ZERO_IF_OMITTED = ("guiMonitor", "peakGrouping", "compRangeBiasAndRxChanPhase")
-HALTS = {"radar memory": "data_path.c", "CFAR memory": "data_path.c", "complex samples": "main.c"}
+HALTS = {Effect.RUNS_OUT_OF_MEMORY: "data_path.c", Effect.HALTS_AT_START: "main.c"}
 VERSIONS = {
     "1.2": ["Platform          : xWR14xx", "mmWave SDK Version: 01.02.00.05"],
     "2.1": [
         "Platform          : xWR14xx",
         "mmWave SDK Version      : 02.01.00.04",
         "Device Info             : IWR14xx non-secure ES 03.00",
+        "Lot number              : 0",
     ],
 }
 
 
 class Demo:
-    def __init__(self, sdk: str, speed: float = 1.0, weak_supply: bool = False) -> None:
-        self.sdk, self.speed, self.weak_supply = sdk, speed, weak_supply
+    def __init__(
+        self, sdk: str, about: Mapping[str, object] | None = None, weak_supply: bool = False
+    ) -> None:
+        """`about` is what its `version` reply says of the emulation."""
+        self.firmware, self.about, self.weak_supply = XWR14XX_DEMOS[sdk], about or {}, weak_supply
         self.radar: Radar | None = None  # as configured at the last start
         self.running = False
         self.halted = False
@@ -58,12 +64,13 @@ class Demo:
         self.halted, self.running = True, False
         return f"Exception: {file}, line 1."
 
-    def numbers(self, command: str) -> list[float]:
-        """The last arguments of a command. As in C, junk is zero."""
-        words = self.settings.get(command, [["0"] * ARGUMENTS[command]])[-1]
-        return [
-            float(word) if word.removeprefix("-").replace(".", "", 1).isdecimal() else 0 for word in words
-        ]
+    def arguments(self, command: str) -> Arguments:
+        """As last given. As in C, junk is zero."""
+        words = self.settings.get(command, [self._zeros(command)])[-1]
+        return {name: number_in(word) or 0 for name, word in zip(NAMES[command], words, strict=False)}
+
+    def _zeros(self, command: str) -> list[str]:
+        return ["0"] * len(self.firmware.argument_names(command))
 
     def _run(self, line: str) -> list[str]:
         if line.startswith("%"):
@@ -74,12 +81,12 @@ class Demo:
         if not (words := [word for word in line.split(" ") if word]):
             return []
         name, *arguments = words
-        if name not in ARGUMENTS:
+        if not self.firmware.knows(name):
             return [f"'{name}' is not recognized as a CLI command"]
-        if len(arguments) != ARGUMENTS[name] and words != ["sensorStart"]:
+        if len(arguments) not in ((0, 1) if name == "sensorStart" else [len(self._zeros(name))]):
             return ["Error: Invalid usage of the CLI command", "Error -1"]
         if name == "version":
-            return [*VERSIONS[self.sdk], f"simradar emulator speed : {self.speed:g}", "Done"]
+            return [*VERSIONS[self.firmware.sdk], f"{EMULATOR_FIELD} : {json.dumps(self.about)}", "Done"]
         if name == "sensorStart":
             return ["Done"] if self.running else self._start(applies=arguments != ["0"])
         if name in NEEDS and NEEDS[name] not in self.settings:
@@ -102,21 +109,23 @@ class Demo:
         frozen, is_first = [self.settings.get(name) for name in FROZEN], self._frozen is None
         if not is_first and frozen != self._frozen:
             return ["Error -1", self.halt("sensor_mgmt.c")]
-        settings = {name: [["0"] * ARGUMENTS[name]] for name in ZERO_IF_OMITTED} | self.settings
+        settings = {name: [self._zeros(name)] for name in ZERO_IF_OMITTED} | self.settings
         try:
             radar = read_cfg(
                 "\n".join(" ".join([key, *words]) for key in settings for words in settings[key])
             )
         except InputError:
             return ["Error -1"]
-        # An overrun comes only once frames run, and a wrong chirp order only spoils the angles.
-        problems = [
-            text for text in radar.problems(self.sdk) if "overrun" not in text and "order" not in text
-        ]
-        for phrase, file in HALTS.items():
-            if any(phrase in problem for problem in problems):
+        effects = {problem.effect for problem in device_problems(radar, self.firmware)}
+        for effect, file in HALTS.items():
+            if effect in effects:
                 return [self.halt(file)]
-        if problems or (self.sdk == "2.1" and "lowPower" not in self.settings):
+        if (
+            Effect.REFUSES_TO_START in effects
+            or any(is_broken for is_broken, _ in physical_limits(radar))
+            or (radar.board and radar.board.chip != XWR14XX.name)
+            or (self.firmware.low_power_adc and "lowPower" not in self.settings)
+        ):
             return ["Error -1"]
         self.radar, self.running, self._frozen, self.starts = radar, True, frozen, self.starts + 1
         return ["Debug: Init Calibration Status = 0x7fe"] * is_first + ["Done"]

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from hil.routine import as_asked
+from hil.emulator.routine import as_asked
 from kinematics import ACTIVITIES
 from simradar.data.recording import EMPTY
 from simradar.data.store import find_recordings, load_recording, read_header
@@ -32,6 +32,8 @@ class Frame(NamedTuple):
 
 
 class Scene(Protocol):
+    """A scene that cannot show whatever is asked for also has `activities`, the list of what it can."""
+
     def frames(self, radar: Radar, cue: tuple[str, str] | None) -> Iterator[Frame]:
         """Endless frames, given the activity and the subject that the host last asked for."""
 
@@ -42,6 +44,7 @@ class Simulated:
     def __init__(self, activity: str | None = None, recipe: Recipe | None = None) -> None:
         self.recipe = recipe
         self.activity = activity and Recipe.checked({"activities": [activity]}).activities[0]
+        self.activities = None if activity else [*ACTIVITIES, EMPTY]
         next(self.frames(Radar.load("iwr1443"), None))  # load the kernels before anyone waits for a frame
 
     def frames(self, radar: Radar, cue: tuple[str, str] | None) -> Iterator[Frame]:
@@ -65,6 +68,8 @@ class Replay:
         self.headers = [h for h in headers if "points" in h.arrays and activity in (None, h.activity)]
         if not self.headers:
             raise InputError(f"{recordings}: holds no point clouds{f' of {activity}' if activity else ''}.")
+        labels = {header.activity for header in self.headers} - {""}
+        self.activities = sorted({*labels, EMPTY}) if labels and not activity else None
 
     def frames(self, radar: Radar, cue: tuple[str, str] | None) -> Iterator[Frame]:
         activity, subject = cue or (None, None)

@@ -32,6 +32,10 @@ def radar(source: Annotated[str, typer.Argument(help=RADAR_HELP)] = "iwr1443", a
         in_ghz = {"start_ghz": facts["start_hz"] / 1e9, "bandwidth_ghz": facts["sampled_bandwidth_hz"] / 1e9}
         typer.echo(EXPLANATION.format(**facts, **in_ghz))
         typer.echo("\n".join(f"Blind     {spot}" for spot in facts["blind_spots"]))
+        if facts["board"]:
+            typer.echo(f"Antennas  as on the {facts['board']}")
+        if facts["not_simulated"]:
+            typer.echo(f"Not simulated: {', '.join(facts['not_simulated'])}")
         checked = "limits of physics" + " and of the xWR14xx demo" * (facts["chip"] == "xWR14xx")
         typer.echo("\n".join(f"Problem   {p}" for p in facts["problems"]) or f"Within the {checked}.")
         if not facts["problems"]:

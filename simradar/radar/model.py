@@ -1,8 +1,9 @@
 """One validated radar, and everything that follows from its settings."""
 
 import math
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from simradar.errors import InputError
 from simradar.radar.parts import (
     SPEED_OF_LIGHT_MPS,
     Antennas,
-    Board,
+    BoardSetup,
     Chirp,
     Detection,
     Frame,
@@ -20,6 +21,8 @@ from simradar.radar.parts import (
     Receiver,
     Spectrogram,
 )
+from simradar.radar.sources import settings_from, with_base
+from simradar.radar.vendor import vendor
 from simradar.settings import Frozen
 
 MAX_SAMPLES_PER_FRAME = 2**23
@@ -35,14 +38,12 @@ class Radar(Frozen):
     detection: Detection = Field(default_factory=Detection)
     spectrogram: Spectrogram = Field(default_factory=Spectrogram)
     mount: Mount | None = Field(default_factory=Mount)  # None for a real radar whose mount is not known
-    board: Board | None = None
+    board: BoardSetup | None = None
     product: Literal["points", "spectrogram"] = "points"
 
     @classmethod
     def load(cls, source: "str | Path | Radar") -> "Radar":
         """A preset's name, a TI `.cfg` file or a TOML file."""
-        from simradar.radar.loading import load_radar
-
         return source if isinstance(source, Radar) else load_radar(source)
 
     @model_validator(mode="after")
@@ -102,12 +103,11 @@ class Radar(Frozen):
 
     @property
     def range_bins(self) -> int:
-        """Length of the chip's range FFT: the samples, rounded up to a power of two."""
-        return 1 << (self.chirp.samples - 1).bit_length()
+        return self.chirp.range_bins
 
     @property
     def range_bin_m(self) -> float:
-        return self.chirp.range_resolution_m * self.chirp.samples / self.range_bins
+        return self.chirp.range_bin_m
 
     @property
     def max_range_m(self) -> float:
@@ -142,6 +142,28 @@ class Radar(Frozen):
 
     def problems(self, sdk: str = "2.1") -> list[str]:
         """Each limit of physics or of the device that these settings break."""
-        from simradar.radar.limits import broken_limits
+        return [message for broken, message in physical_limits(self) if broken] + vendor().problems(self, sdk)
 
-        return broken_limits(self, sdk)
+
+def physical_limits(radar: Radar) -> Iterator[tuple[bool, str]]:
+    """Whether each is broken, and what to say. No radar can break these, so neither can a simulation."""
+    chirp = radar.chirp
+    last_sample_s = chirp.adc_start_s + chirp.sampled_s
+    yield (
+        last_sample_s > chirp.ramp_s + 0.5 / chirp.sample_rate_hz,
+        f"sampling ends at {last_sample_s * 1e6:.2f} µs, after the ramp ({chirp.ramp_s * 1e6:.2f} µs)",
+    )
+    yield (
+        radar.chirping_s > radar.frame.period_s * (1 + 1e-9),
+        f"the chirps take {radar.chirping_s * 1e3:.1f} ms, longer than the frame period",
+    )
+
+
+def load_radar(source: str | Path, folder: Path = Path()) -> Radar:
+    """A relative path is looked up in `folder`."""
+    return Radar.checked(settings_from(source, folder), folder / source)
+
+
+def radar_from_table(table: Mapping[str, Any], path: Path) -> Radar:
+    """From a table inside the TOML file at `path`."""
+    return Radar.checked(with_base(table, path), path)

@@ -40,6 +40,15 @@ class Chirp(Frozen):
         return self.start_hz + self.slope_hz_per_s * self.middle_s
 
     @property
+    def range_bins(self) -> int:
+        """Length of the range FFT: the samples, rounded up to a power of two."""
+        return 1 << (self.samples - 1).bit_length()
+
+    @property
+    def range_bin_m(self) -> float:
+        return self.range_resolution_m * self.samples / self.range_bins
+
+    @property
     def range_resolution_m(self) -> float:
         """c / 2B, where B counts only the sampled part of the ramp."""
         return SPEED_OF_LIGHT_MPS / (2 * self.slope_hz_per_s * self.sampled_s)
@@ -131,8 +140,8 @@ class Mount(Frozen):
         return (1.0, 0.0, 0.0), (0.0, cos, sin), (0.0, -sin, cos)
 
 
-class Board(Frozen):
-    """What a TI board needs to know beyond the physics."""
+class BoardSetup(Frozen):
+    """What a board needs to know beyond the physics. It is only stored here; the vendor gives it meaning."""
 
     chip: Literal["xWR14xx", "xWR16xx", "xWR18xx", "xWR68xx"] = "xWR14xx"
     tx_masks: tuple[Annotated[int, Field(ge=1, le=7)], ...]  # in firing order
@@ -143,3 +152,11 @@ class Board(Frozen):
         Literal["points", "range_profile", "noise_profile", "azimuth_heat_map", "doppler_heat_map", "stats"],
         ...,
     ] = ("points", "stats")
+    # These two are stored only where they are set, so that the same radar always has the same stored form.
+    name: str = Field("", exclude_if=lambda name: not name)  # if it is not the chip's usual board
+    arguments: tuple[tuple[str, float], ...] = Field((), exclude_if=lambda pairs: not pairs)
+
+    def arguments_of(self, command: str) -> dict[str, float]:
+        """Those that the board's file gave this command and no other setting holds, if they are unusual."""
+        pairs = ((*key.partition("."), value) for key, value in self.arguments)
+        return {name: value for owner, _, name, value in pairs if owner == command}

@@ -14,7 +14,7 @@ from simradar.data.store import read_header
 from simradar.errors import InputError, kinematics_errors
 from simradar.files import safe_name
 from simradar.radar import Radar
-from simradar.radar.limits import physical_limits
+from simradar.radar.model import physical_limits
 from simradar.synth.clips import ClipFile, find_clips
 from simradar.synth.floor_plan import floor_plan
 from simradar.synth.recipe import Recipe

@@ -12,7 +12,7 @@ from kinematics.script import LONGEST_S
 from simradar.errors import InputError
 from simradar.files import write_text
 from simradar.radar import Radar
-from simradar.radar.loading import load_radar, radar_from_table
+from simradar.radar.model import load_radar, radar_from_table
 from simradar.scene.room import Room
 from simradar.settings import Frozen, Span, merged, read_toml, unknown, within
 

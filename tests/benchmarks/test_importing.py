@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from simradar import import_recordings
-from simradar.data.packets import PacketParser, packet_points
-from simradar.radar.limits import UART_S_PER_BYTE
+from simradar.ti.packets import UART_S_PER_BYTE, PacketParser
+from simradar.ti.points import packet_points
 from tests.data.outside_files import fixed_tlv, packet, radhar_text, write
 
 

@@ -24,6 +24,15 @@ bearing: -73.3
 intensity: {}
 ---
 """
+SDK_3_CFG = """
+channelCfg 15 7 0
+profileCfg 0 61 50 6 42 0 0 60 1 64 2000 0 0 30
+chirpCfg 0 0 0 0 0 0 0 1
+chirpCfg 1 1 0 0 0 0 0 2
+chirpCfg 2 2 0 0 0 0 0 4
+frameCfg 0 2 16 0 100 1 0
+cfarCfg -1 0 2 8 4 3 0 15 1
+"""
 MMGAIT_HEADER = "Frame #,# Obj,X,Y,Z,Doppler,{},y,m,d,h,m,s\n"
 
 

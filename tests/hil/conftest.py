@@ -1,4 +1,5 @@
 import itertools
+import os
 import signal
 import sys
 from contextlib import ExitStack
@@ -31,7 +32,13 @@ def own_home(monkeypatch, tmp_path):
 
 
 @pytest.fixture
-def emulator():
+def pseudo_terminals():
+    if os.name != "posix":
+        pytest.skip("the emulator needs pseudo-terminals")
+
+
+@pytest.fixture
+def emulator(pseudo_terminals):
     """Plug in an emulated board that runs ten times faster than real time."""
     with ExitStack() as stack:
         yield lambda scene=None, sdk="2.1", speed=10, **faults: stack.enter_context(
@@ -46,7 +53,7 @@ def impatient(monkeypatch):
 
 
 @pytest.fixture
-def hil_cli(monkeypatch, capsys):
+def hil_cli(monkeypatch, capsys, pseudo_terminals):
     from hil.cli import main
 
     def run(*args):
@@ -75,3 +82,9 @@ def trained(tmp_path_factory):
         jobs=1,
     )
     return simradar.train(folder / "data", out=folder / "run", epochs=6).folder
+
+
+@pytest.fixture
+def like_a_real_board(monkeypatch):
+    """The emulator does not say what it is."""
+    monkeypatch.setattr("hil.emulator.firmware.EMULATOR_FIELD", "Remark")

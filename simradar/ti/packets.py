@@ -1,25 +1,28 @@
-"""The data-port packets of TI's out-of-box demo: xWR14xx, 16xx, 18xx and 68xx, SDK 1 to 3."""
+"""The data-port packets of TI's out-of-box demo, read and written: xWR14xx to 68xx, SDK 1 to 3."""
 
 import struct
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from simradar.data.frames import cloud_recording, peak_db
-from simradar.data.recording import Recording
 from simradar.radar import Radar
+from simradar.ti.commands import OUTPUTS
+from simradar.ti.firmwares import OTHER_FIRMWARES, Firmware, processing_s
 
 MAGIC = bytes([2, 1, 4, 3, 6, 5, 8, 7])
 HEADER = struct.Struct("<8x7I")  # version, length, platform, frame, clock, points, TLVs
 TLV = struct.Struct("<2I")  # type, and length without these eight bytes
 COUNT_AND_Q = struct.Struct("<2H")
 XWR14XX = 0xA1443  # the only platform whose header has no sub-frame number
-POINTS, STATS, SIDE_INFO = 1, 6, 7
+TLV_TYPES = {output: kind for kind, output in enumerate(OUTPUTS, 1)}
+POINTS, STATS, SIDE_INFO, LAST_DEMO_TLV = 1, 6, 7, 9
+FOREIGN_TLVS = {kind: firmware.name for firmware in OTHER_FIRMWARES for kind in firmware.tlvs}
 FIXED_POINT = np.dtype([("range_bin", "<u2"), ("doppler_bin", "<i2"), ("peak", "<u2"), ("xyz", "<i2", 3)])
 ALIGNMENT = 32
 CLOCK_HZ = 200e6
+UART_S_PER_BYTE = 11.2e-6
 MAX_PACKET_BYTES = 1 << 20
 MAX_GAP_FRAMES = 10_000  # a longer jump is a damaged number or another run
 
@@ -47,7 +50,16 @@ class PacketParser:
     def __init__(self) -> None:
         self.damaged = 0  # packets that began, but were cut or did not add up
         self.junk_bytes = 0  # all that belonged to no whole packet
+        self.unread = Counter[str]()  # packets whose points could not be read, by the reason
+        self._with_points = 0
+        self._recognised = ""
         self._buffer = b""
+
+    def unreadable(self) -> str | None:
+        """Why this stream's points cannot be read, if that goes for most of its packets that have any."""
+        if self.unread.total() <= self._with_points:
+            return None
+        return self._recognised or self.unread.most_common(1)[0][0]
 
     def feed(self, chunk: bytes, *, idle: bool = False) -> list[Packet]:
         """`idle` says that no more is on its way, which frees a packet that ends as a magic word begins."""
@@ -55,7 +67,7 @@ class PacketParser:
         while (start := data.find(MAGIC, at)) >= 0:
             if len(data) < start + HEADER.size:
                 break
-            version, length, platform, frame, clock, _, tlv_count = HEADER.unpack_from(data, start)
+            version, length, platform, frame, clock, stated, tlv_count = HEADER.unpack_from(data, start)
             end = start + length
             plausible = HEADER.size <= length <= MAX_PACKET_BYTES and platform >> 16 == 0xA
             if plausible and data.find(MAGIC, start + 1, end + 7) < 0:
@@ -64,7 +76,12 @@ class PacketParser:
                 first_tlv = start + HEADER.size + 4 * (platform != XWR14XX)
                 tlvs = _tlvs(data, first_tlv, end, tlv_count)
                 if tlvs is not None and (count := _point_count(tlvs, version >> 24 >= 3)) is not None:
-                    packets.append(Packet(version, platform, frame, clock, count, tlvs))
+                    if POINTS not in tlvs and (reason := self._hidden_points(tlvs, stated)):
+                        self.unread[reason] += 1
+                        self.damaged += 1
+                    else:
+                        packets.append(Packet(version, platform, frame, clock, count, tlvs))
+                        self._with_points += POINTS in tlvs
                     at, used = end, used + length
                     continue
             self.damaged += 1
@@ -74,6 +91,19 @@ class PacketParser:
         self.junk_bytes += start - used
         self._buffer = data[start:]
         return packets
+
+    def _hidden_points(self, tlvs: dict[int, bytes], stated_count: int) -> str | None:
+        """For a packet without the demo's points: why it may not be an empty frame."""
+        if foreign := sorted(FOREIGN_TLVS.keys() & tlvs):
+            self._recognised = (
+                f"the packets are those of {FOREIGN_TLVS[foreign[0]]}, whose points are not read"
+            )
+            return self._recognised
+        if (strange := max(tlvs, default=0)) > LAST_DEMO_TLV and (stated_count or not self._with_points):
+            return f"the packets are another firmware's, whose points are not read (TLV type {strange})"
+        return (
+            "the packets count points but hold none, as guiMonitor leaves them off" if stated_count else None
+        )
 
 
 def _may_be_cut(data: bytes, end: int) -> bool:
@@ -105,39 +135,45 @@ def _point_count(tlvs: dict[int, bytes], has_floats: bool) -> int | None:
     return count if len(payload) == COUNT_AND_Q.size + FIXED_POINT.itemsize * count and q < 16 else None
 
 
-def fixed_points(packets: Sequence[Packet]) -> tuple[NDArray[Any], NDArray[np.float64]]:
-    """Before SDK 3: every point as sent, and its x, y, z in metres."""
-    payloads = [packet.tlvs[POINTS] for packet in packets if packet.point_count]
-    sent = np.frombuffer(b"".join(payload[COUNT_AND_Q.size :] for payload in payloads), FIXED_POINT)
-    count, q = np.array([COUNT_AND_Q.unpack_from(p) for p in payloads], np.int64).reshape(-1, 2).T
-    return sent, sent["xyz"] / np.repeat(2.0**q, count)[:, None]
+def payload_bytes(radar: Radar) -> dict[str, int]:
+    """The largest size of each output that an xWR14xx has been asked for."""
+    assert radar.board is not None
+    bins = radar.range_bins
+    sizes = {
+        "points": COUNT_AND_Q.size + FIXED_POINT.itemsize * radar.detection.max_points,
+        "range_profile": 2 * bins,
+        "noise_profile": 2 * bins,
+        "azimuth_heat_map": 4 * bins * radar.rx * sum(mask != 2 for mask in radar.board.tx_masks),
+        "doppler_heat_map": 2 * bins * radar.frame.loops,
+        "stats": 24,
+    }
+    return {output: size for output, size in sizes.items() if output in radar.board.outputs}
 
 
-def packet_points(packets: Sequence[Packet], radar: Radar | None) -> NDArray[np.float32]:
-    """(total, 5) for packets of one layout. Before SDK 3, velocity needs the radar."""
-    points = np.empty((sum(packet.point_count for packet in packets), 5), np.float32)
-    if packets and packets[0].has_floats:
-        located = b"".join(packet.tlvs.get(POINTS, b"") for packet in packets)
-        side = b"".join(packet.tlvs.get(SIDE_INFO) or bytes(4 * packet.point_count) for packet in packets)
-        points[:, :4] = np.frombuffer(located, "<f4").reshape(-1, 4)
-        points[:, 4] = np.frombuffer(side, "<i2")[::2] / 10
-    elif len(points):
-        assert radar is not None
-        sent, points[:, :3] = fixed_points(packets)
-        bins, loops = sent["doppler_bin"].astype(np.int64), radar.frame.loops
-        points[:, 3] = (bins - loops * (bins >= loops / 2)) * radar.velocity_bin_mps  # SDK 1.0 counts from 0
-        points[:, 4] = peak_db(sent["peak"])
-    return points
+def fullest_packet_bytes(radar: Radar) -> int:
+    return HEADER.size + sum(TLV.size + size for size in payload_bytes(radar).values())
 
 
-def measured_range_bin_m(packets: Sequence[Packet]) -> float | None:
-    """The slope of range against bin number, which a range bias does not change."""
-    sent, xyz_m = fixed_points([packet for packet in packets if not packet.has_floats])
-    usable = (sent["xyz"][:, 1] > 0) & (sent["range_bin"] > 0)  # y is zeroed where the angles conflict
-    bins, range_m = sent["range_bin"][usable].astype(float), np.linalg.norm(xyz_m[usable], axis=1)
-    if len(bins) < 10 or bins.std() < 3:
-        return None
-    return float(np.polyfit(bins, range_m, 1)[0])
+def write_packet(
+    radar: Radar, firmware: Firmware, points: bytes, frame: int, clock: int, rng: np.random.Generator
+) -> bytes:
+    """One frame of an xWR14xx, given its `points_payload`. Profiles and heat maps hold zeros."""
+    count, _ = COUNT_AND_Q.unpack_from(points)
+    tlvs = {TLV_TYPES[output]: bytes(size) for output, size in payload_bytes(radar).items()}
+    if POINTS in tlvs:
+        tlvs[POINTS] = points
+    if not count:
+        tlvs.pop(POINTS, None)
+    if STATS in tlvs:
+        sending_s = (HEADER.size + sum(TLV.size + len(tlv) for tlv in tlvs.values())) * UART_S_PER_BYTE
+        busy_s = processing_s(radar, count)
+        margin_s = max(0, radar.frame.period_s - radar.chirping_s - busy_s)
+        tlvs[STATS] = struct.pack("<3I12x", *(round(s * 1e6) for s in (busy_s, sending_s, margin_s)))
+    body = b"".join(TLV.pack(kind, len(payload)) + payload for kind, payload in tlvs.items())
+    body += rng.bytes(-(HEADER.size + len(body)) % ALIGNMENT)  # the firmware pads with whatever is in memory
+    version = int.from_bytes(bytes(firmware.version))
+    header = HEADER.pack(version, HEADER.size + len(body), XWR14XX, frame, clock % 2**32, count, len(tlvs))
+    return MAGIC + header[len(MAGIC) :] + body
 
 
 def measured_frame_rate_hz(packets: Sequence[Packet]) -> float | None:
@@ -166,21 +202,3 @@ class FrameCounter:
         self.lost += step - 1
         self.frames += step
         return self.frames - 1
-
-
-def packets_recording(
-    packets: Sequence[Packet],
-    places: Sequence[int],
-    span: range,
-    radar: Radar | None,
-    frame_rate_hz: float,
-    **labels: Any,
-) -> Recording:
-    """The frames in `span`, with each packet at its place and the others empty."""
-    points = packet_points(packets, radar)
-    frames = np.repeat(np.array(places, np.int64), [packet.point_count for packet in packets])
-    finite = np.isfinite(points).all(axis=1)
-    intensity = "snr_db" if packets and packets[0].has_floats else "peak_db"
-    return cloud_recording(
-        frames[finite], points[finite], frame_rate_hz, span=span, radar=radar, intensity=intensity, **labels
-    )

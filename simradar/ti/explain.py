@@ -1,8 +1,11 @@
-"""What a radar's settings mean."""
+"""What a radar's settings mean, on its board if it has one."""
 
 from typing import Any
 
-from simradar.radar.model import Radar
+from simradar.radar import Radar
+from simradar.ti.boards import board_of
+from simradar.ti.limits import unmodelled
+from simradar.ti.points import speed_spans
 
 
 def explain(radar: Radar) -> dict[str, Any]:
@@ -11,6 +14,7 @@ def explain(radar: Radar) -> dict[str, Any]:
     return {
         "name": radar.name,
         "chip": radar.board.chip if radar.board else None,
+        "board": board_of(radar.board).name if radar.board else None,
         "product": radar.product,
         "tx": radar.tx,
         "rx": radar.rx,
@@ -24,17 +28,18 @@ def explain(radar: Radar) -> dict[str, Any]:
         "range_bin_m": radar.range_bin_m,
         "max_range_m": radar.max_range_m,
         "velocity_bin_mps": radar.velocity_bin_mps,
-        "max_speed_mps": radar.max_speed_mps,
+        "max_speed_mps": radar.max_speed_mps * speed_spans(radar),
         "duty_cycle": radar.chirping_s * radar.frame_rate_hz,
         "height_m": radar.assumed_mount.height_m,
         "tilt_deg": radar.assumed_mount.tilt_deg,
         "blind_spots": _blind_spots(radar),
+        "not_simulated": unmodelled(radar),
         "problems": radar.problems(),
     }
 
 
 def _blind_spots(radar: Radar) -> list[str]:
-    spots = [f"radial speeds beyond ±{radar.max_speed_mps:.2g} m/s alias"]
+    spots = [f"radial speeds beyond ±{radar.max_speed_mps * speed_spans(radar):.2g} m/s alias"]
     if radar.product == "points" and radar.detection.clutter_removal:
         spots.append("clutter removal hides a still person")
     if (

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from simradar import InputError, Radar
-from simradar.data.packets import MAGIC, MAX_PACKET_BYTES, PacketParser, fixed_points, packet_points
-from tests.data.outside_files import fixed_tlv, packet, read, write
+from simradar.ti.cfg_reader import read_cfg
+from simradar.ti.packets import MAGIC, MAX_PACKET_BYTES, PacketParser
+from simradar.ti.points import fixed_points, packet_points
+from tests.data.outside_files import SDK_3_CFG, fixed_tlv, packet, read, write
 
 POINT = (50, -2, 1000, -256, 1024, 128)
 
@@ -130,3 +132,42 @@ def test_a_real_closing_target_has_negative_velocity(real_data):
     assert np.polyfit(recording.point_frames[moving], range_m[moving], 1)[0] < 0
     assert np.median(velocity[moving]) < 0
     assert recording.frame_rate_hz == approx(11, abs=0.01) and "clock" in notes
+
+
+@pytest.mark.parametrize(
+    ("tlvs", "cause"),
+    [
+        ({1020: bytes(36), 1010: bytes(112)}, "people-tracking"),
+        ({301: bytes(30), 306: bytes(24)}, "IWRL6432"),
+        ({777: bytes(16)}, "TLV type 777"),
+    ],
+)
+def test_points_that_cannot_be_read_never_count_as_none(tmp_path, iwr1443, tlvs, cause):
+    data = b"".join(packet(n, tlvs if n > 9 else {}, 0x03050004, 0xA6843) for n in range(12))
+    with pytest.raises(InputError, match=cause):
+        read("uart", write(tmp_path / "a.bin", data), radar=iwr1443)
+
+
+def test_one_damaged_type_costs_only_its_frame(tmp_path, iwr1443):
+    data = numbered(1) + packet(2, {1020: bytes(40)}) + numbered(3)
+    assert read("uart", write(tmp_path / "a.dat", data), radar=iwr1443)[0].point_counts.tolist() == [3, 0, 3]
+
+
+def test_extended_velocity_is_not_folded_back(tmp_path):
+    cfg = SDK_3_CFG.replace(" 61 ", " 77 ").replace(" 15 1\n", " 5000\n")
+    points = fixed_tlv(*[(50, doppler_bin, 1000, 0, 1024, 0) for doppler_bin in (11, -11)])
+    path = write(tmp_path / "a.dat", packet(1, points, platform=0xA1642))
+    radar = read_cfg(cfg + "extendedMaxVelocity -1 1")
+    assert read("uart", path, radar=radar)[0].points[:, 3] / radar.velocity_bin_mps == approx([11, -11])
+    with pytest.raises(InputError, match="Doppler bins run from -11 to 11"):
+        read("uart", path, radar=read_cfg(cfg))
+
+
+def test_short_parts_and_bare_arrays_are_named(tmp_path):
+    data = b"".join(packet(n, {1: bytes(16)}, 0x03060000, 0xA1843, n * 2 * 10**7) for n in range(3))
+    part, _ = (write(tmp_path / f"pHistBytes_{n}.bin", data) for n in (1, 2))
+    with pytest.raises(InputError, match=r"parts of a recording.*Join them"):
+        read("uart", part)
+    assert read("uart", part, frame_rate_hz=10)[0].seconds == approx(0.3)
+    with pytest.raises(InputError, match="array of float64"):
+        read("uart", write(tmp_path / "frame.bin", np.linspace(-2, 30, 10).tobytes()))

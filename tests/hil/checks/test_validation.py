@@ -13,10 +13,11 @@ import hil
 from hil.checks import model_choice as models
 from hil.checks.link import check_velocity_step
 from hil.checks.models import check_model
+from hil.checks.results import make_room
 from hil.checks.simulator import check_simulator
 from hil.cli import screen
+from hil.emulator.routine import as_asked
 from hil.emulator.scenes import Replay
-from hil.routine import as_asked
 from simradar import (
     InputError,
     Model,
@@ -180,3 +181,28 @@ def test_a_misspelt_activity_is_refused_before_the_session(hil_cli, trained):
 def test_trying_the_emulator_adds_nothing_to_the_real_data(hil_cli):
     assert hil_cli("record", "--emulate", "--frames", 3)[0] == 0
     assert find_recordings("data/emulated") and not Path("data/real").exists()
+
+
+def test_the_emulator_records_no_class_that_it_cannot_act(emulator, trained, walk):
+    with hil.Board(emulator(Replay(save_recording("walk.h5", walk))).device) as board:
+        with pytest.raises(InputError, match="cannot act squat"):
+            hil.validate(board, models=[trained], activities=["squat"], out="v")
+        result = hil.validate(board, models=[trained], seconds=1, out="v")
+    assert [load_recording(path).activity for path in result.recordings] == ["empty", "walk"]
+
+
+def test_a_real_board_does_not_take_the_models_mount(
+    emulator, hil_cli, trained, like_a_real_board, monkeypatch
+):
+    monkeypatch.setattr("hil.cli.guide.TerminalGuide", lambda **_: None)
+    device = emulator(unplug_after=50).device
+    assert hil_cli("validate", "--device", device, "--model", trained, "--out", "v", "--yes")[0] == 1
+    assert {load_recording(path).mount for path in find_recordings("v")} == {None}
+    assert "mount not known" in Path("v/report.html").read_text()
+
+
+def test_a_users_report_stays_where_it_is():
+    Path("results.json").write_text('{"checks": {}}')
+    Path("report.html").write_text("mine")
+    with pytest.raises(InputError, match="another --out"):
+        make_room(Path())

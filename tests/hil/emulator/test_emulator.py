@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 
 import hil
 from hil.emulator.firmware import Demo
-from hil.emulator.packets import write_packet
 from simradar import Radar, load_recording, save_recording, simulate
-from simradar.data.packets import HEADER, PacketParser, packet_points
 from simradar.ti.cfg_writer import write_cfg
+from simradar.ti.firmwares import XWR14XX_DEMO, XWR14XX_DEMOS
+from simradar.ti.packets import HEADER, PacketParser, write_packet
+from simradar.ti.points import packet_points, points_payload
 
 
 def configured(lines, sdk="2.1"):
@@ -21,7 +22,14 @@ def test_the_writer_reproduces_a_real_capture_byte_for_byte(real_data):
     data, at = (real_data / "ti/uart/xwr14xx_sdk21_points.dat").read_bytes(), 0
     for packet in PacketParser().feed(data, idle=True):
         points = packet_points([packet], radar)
-        written = write_packet(radar, points, packet.frame, packet.clock, "2.1", np.random.default_rng(0))
+        written = write_packet(
+            radar,
+            XWR14XX_DEMO,
+            points_payload(radar, points),
+            packet.frame,
+            packet.clock,
+            np.random.default_rng(0),
+        )
         before_padding = HEADER.size + 12 + 12 * len(points)
         assert written[:before_padding] == data[at : at + before_padding]
         at += len(written)
@@ -48,8 +56,8 @@ def test_the_firmwares_traps(iwr1443):
     assert "0x7fe" in reply and demo.radar.chirp == iwr1443.chirp
     assert "data_path.c" in configured(write_cfg(iwr1443.changed(frame={"loops": 32})))[1]
     assert "sensor_mgmt.c" in configured([*lines, "sensorStop", "channelCfg 15 5 0", "sensorStart"])[1]
-    assert "Error -1" in configured(write_cfg(iwr1443, "1.1"))[1]
-    assert "Done" in configured(write_cfg(iwr1443, "1.1"), "1.2")[1]
+    assert "Error -1" in configured(write_cfg(iwr1443, XWR14XX_DEMOS["1.1"]))[1]
+    assert "Done" in configured(write_cfg(iwr1443, XWR14XX_DEMOS["1.1"]), "1.2")[1]
 
 
 @given(

@@ -1,6 +1,7 @@
 import itertools
 import signal
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,7 +12,9 @@ from hil import BoardError
 from hil.checks.link import check_link
 from hil.device.calibration import Calibration
 from hil.emulator import firmware
-from simradar import InputError, find_recordings, load_recording
+from simradar import InputError, Radar, find_recordings, load_recording
+from simradar.ti.firmwares import Firmware
+from tests.data.outside_files import packet
 
 
 def take(board, frames):
@@ -92,18 +95,32 @@ def diagnosis(*ports):
 def test_the_doctor_names_wiring_and_power(emulator, impatient):
     first, second = emulator(), emulator()
     assert "may be the data port" in diagnosis(first.data_port, first.device)
-    assert "Check that this is its data port" in diagnosis(first.device, second.data_port)
+    assert (
+        "NRST button, or cycle its power. If that does not help, check that this is its data port"
+        in diagnosis(first.device, second.data_port)
+    )
     assert "2.5 A" in diagnosis(emulator(weak_supply=True).device)
     assert "No TI board" in diagnosis()
 
 
 def test_the_doctor_names_other_firmware(emulator, monkeypatch):
-    monkeypatch.setitem(firmware.ARGUMENTS, "adcbufCfg", 5)
+    monkeypatch.setattr(firmware.Demo, "_zeros", lambda *_: [])
     assert "another chip or version" in diagnosis(emulator().device)
-    monkeypatch.delitem(firmware.ARGUMENTS, "adcbufCfg")
+    monkeypatch.setattr(Firmware, "knows", lambda _, command: command == "version")
     assert "no such command" in diagnosis(emulator().device)
-    monkeypatch.setitem(firmware.VERSIONS, "2.1", ["Platform                : xWR68xx"])
-    assert "import uart" in diagnosis(emulator().device)
+    for platform in ("xWR68xx", "XWRL6432", "XWRL1432"):
+        monkeypatch.setitem(firmware.VERSIONS, "2.1", [f"Platform : {platform}"])
+        assert f"is an {platform}" in diagnosis(emulator().device)
+
+
+def test_live_points_that_cannot_be_read_never_count_as_none(emulator, monkeypatch):
+    monkeypatch.setattr("hil.emulator.device.write_packet", lambda *args: packet(args[3], {1020: bytes(28)}))
+    assert "people-tracking" in diagnosis(emulator().device)
+
+
+def test_a_missing_port_does_not_pass():
+    findings = [(f.name, f.passed) for f in hil.examine("/nowhere/a", "/nowhere/b")]
+    assert findings == [("configuration", True), ("ports", False)]
 
 
 def test_an_unknown_version_is_not_refused(emulator, monkeypatch):
@@ -150,7 +167,44 @@ def test_record_from_the_command_line(emulator, hil_cli):
     device = emulator()
     flags = "--device", device.device, "--data-port", device.data_port, "--subject", "a/b", "--frames", 25
     assert [hil_cli("record", *flags, "--activity", "walk")[0] for _ in range(2)] == [0, 0]
-    recordings = map(load_recording, find_recordings("data/real"))
+    recordings = map(load_recording, find_recordings("data/emulated"))
     assert [(r.frames, r.subject, r.activity) for r in recordings] == [(25, "a/b", "walk")] * 2
     code, _, error = hil_cli("record", "--device", "/nowhere/port")
     assert code == 2 and "/nowhere/port does not exist" in error
+    assert not Path("data/real").exists()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "record --emulate --device /nowhere/port",
+        "record --emulate --seconds 1 --frames 5",
+        "record --emulate --activity dance",
+        "record --tilt 5",
+        "live --emulate --seconds -1",
+    ],
+)
+def test_arguments_that_cannot_be_honoured_are_refused(hil_cli, arguments):
+    code, _, error = hil_cli(*arguments.split())
+    assert code == 2 and arguments.split()[-2].strip("-")[:3] in error and not list(Path().rglob("*.h5"))
+
+
+@pytest.mark.parametrize("height_m", [None, 0.8, 1.5])
+def test_a_real_boards_mount_is_known_only_if_given(emulator, hil_cli, like_a_real_board, height_m):
+    assert (
+        hil_cli(
+            "record", "--device", emulator().device, "--frames", 3, *["--height", height_m] * bool(height_m)
+        )[0]
+        == 0
+    )
+    mount = load_recording(*find_recordings("data/real")).mount
+    assert (mount and mount.height_m) == height_m
+
+
+def test_on_sdk_1_a_calibration_goes_into_a_file_and_to_no_other_board(emulator, hil_cli, tmp_path):
+    device = emulator(hil.Simulated(), sdk="1.2", speed=4).device
+    code, out, _ = hil_cli("calibrate", "--device", device)
+    assert code == 0 and "--radar calibrated-1.toml" in out
+    assert len(Radar.load("calibrated-1.toml").detection.channel_weights) == 12
+    with hil.Board(device) as board:
+        assert board.start().calibration is None and not (tmp_path / "user-data").exists()
