@@ -125,7 +125,7 @@ def _describe(file: h5py.File, recording: Recording) -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[h5py.File]:
+def _opened(path: Path) -> Iterator[tuple[h5py.File, dict[str, h5py.Dataset]]]:
     try:
         if not path.is_file():
             raise InputError("no such recording")
@@ -135,8 +135,7 @@ def _opened(path: Path) -> Iterator[h5py.File]:
                 raise InputError("not a simradar recording. Bring other formats in with `simradar import`")
             if version > FORMAT_VERSION:
                 raise InputError(f"format version {version} needs a newer simradar")
-            _check_arrays(file, path.stat().st_size)
-            yield file
+            yield file, _checked_arrays(file, path.stat().st_size)
     except InputError as error:
         raise InputError(f"{path}: {str(error).rstrip('.')}.") from None
     except (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeError) as error:
@@ -157,10 +156,12 @@ def _cause(path: Path, error: Exception) -> str:
     return f"damaged recording ({error}). Move it out of this data set, or restore it from a copy"
 
 
-def _check_arrays(file: h5py.File, file_bytes: int) -> None:
+def _checked_arrays(file: h5py.File, file_bytes: int) -> dict[str, h5py.Dataset]:
     """HDF5 can point at other files and declare any size, so this comes before any array is read."""
-    lengths = {}
-    for name in AXES.keys() & set(file):
+    arrays, lengths = {}, {}
+    for name in AXES:
+        if not file.id.links.exists(name.encode()):
+            continue
         is_link = file.id.links.get_info(name.encode()).type != h5py.h5l.TYPE_HARD
         array = None if is_link else h5py.h5o.open(file.id, name.encode())
         if not isinstance(array, h5py.h5d.DatasetID):
@@ -181,10 +182,11 @@ def _check_arrays(file: h5py.File, file_bytes: int) -> None:
                 f"{name} claims {values:,} values, in a file of {file_bytes:,} bytes. "
                 "If they are real, store them without compression"
             )
-        lengths[name] = shape[0]
+        arrays[name], lengths[name] = h5py.Dataset(array, readonly=True), shape[0]
     for name in lengths.keys() & PER_FRAME:
         if lengths[name] != lengths["time_s"]:
             raise InputError(f"{name} has {lengths[name]} frames, but time_s has {lengths['time_s']}")
+    return arrays
 
 
 @lru_cache(maxsize=64)
@@ -214,34 +216,34 @@ def _description(file: h5py.File) -> dict[str, Any]:
 
 
 def read_header(path: str | Path) -> Header:
-    with _opened(Path(path)) as file:
+    with _opened(Path(path)) as (file, arrays):
         return Header(
-            path=Path(path), frames=len(file["time_s"]), arrays=frozenset(file), **_description(file)
+            path=Path(path), frames=len(arrays["time_s"]), arrays=frozenset(arrays), **_description(file)
         )
 
 
 def load_recording(path: str | Path, *, adc: bool = False, frames: slice = slice(None)) -> Recording:
     """Read a recording, or only some consecutive `frames` of it. Raw chirps are read on request."""
-    with _opened(Path(path)) as file:
+    with _opened(Path(path)) as (file, arrays):
         fields = _description(file)
         spans = {name: frames for name in PER_FRAME if adc or name != "adc"}
-        if "points" in file:
-            start, stop, _ = frames.indices(len(file["time_s"]))
-            counts = _read(file["point_counts"], slice(stop)).astype(np.int64)
+        if "points" in arrays:
+            start, stop, _ = frames.indices(len(arrays["time_s"]))
+            counts = _read(arrays["point_counts"], slice(stop)).astype(np.int64)
             rows = frames if frames == slice(None) else slice(counts[:start].sum(), counts.sum())
             spans |= dict.fromkeys(PER_POINT, rows)
-            fields["intensity"] = _text(file["points"].attrs.get("intensity", "peak_db"))
+            fields["intensity"] = _text(arrays["points"].attrs.get("intensity", "peak_db"))
         for name, span in spans.items():
-            if name in file:
-                array = _read(file[name], span)
+            if name in arrays:
+                array = _read(arrays[name], span)
                 fields[name] = array if DTYPES[name] is TEXT else array.astype(DTYPES[name], copy=False)
-        if "spectrogram" in file:
-            fields["velocity_mps"] = _read(file["velocity_mps"], slice(None)).astype(np.float64)
-            fields["scale"] = _text(file["spectrogram"].attrs.get("scale", "db_sum"))
-        if "joints_m" in file:
-            fields["joint_names"] = tuple(map(_text, file["joints_m"].attrs["names"]))
-        if "person_subject" in file:
-            fields["person_subject"] = tuple(_read(file["person_subject"], slice(None)).tolist())
+        if "spectrogram" in arrays:
+            fields["velocity_mps"] = _read(arrays["velocity_mps"], slice(None)).astype(np.float64)
+            fields["scale"] = _text(arrays["spectrogram"].attrs.get("scale", "db_sum"))
+        if "joints_m" in arrays:
+            fields["joint_names"] = tuple(map(_text, arrays["joints_m"].attrs["names"]))
+        if "person_subject" in arrays:
+            fields["person_subject"] = tuple(_read(arrays["person_subject"], slice(None)).tolist())
         return Recording(path=Path(path), **fields)
 
 
