@@ -59,7 +59,7 @@ def matched_pair(
     if not PACES[0] <= pace <= PACES[1]:
         raise InputError(f"{clip}: it travels at {_speed_mps(captured):.1f} m/s. Use a straight {activity}.")
     ours = _on_a_lane(activity, subject, OUR_LANE_M, pace=pace)
-    time_s = np.arange(ours.frames) * ours.radar.frame.period_s
+    time_s = np.arange(ours.frames, dtype=np.float64) * ours.radar.frame.period_s
     within = ours.truth(time_s)["joints_m"][:, 0, 0, 1] < _ranges_m(captured).max()
     start = int(np.argmax(within[1:] & ~within[:-1])) + 1
     return captured, next(ours.pieces(start + captured.frames)).cut(start)
