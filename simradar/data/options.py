@@ -4,13 +4,22 @@ from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from simradar.errors import InputError
 from simradar.radar import Radar
 from simradar.settings import Frozen
 
 Note = Callable[[str], None]  # tells the user what a reader dropped or assumed
+Role = Literal["frame", "time", "x", "y", "z", "velocity", "intensity", "activity", "subject"]
+
+
+class NotData(InputError):
+    """Nothing in the file looks like the format. A README that fails in this way is passed over."""
+
+
+class Companion(InputError):
+    """The file's content shows that it belongs beside the data. In a folder it is passed over."""
 
 
 class ImportOptions(Frozen):
@@ -23,11 +32,12 @@ class ImportOptions(Frozen):
     frame_rate_hz: float | None = Field(None, gt=0, le=1000)
     raw: bool = False
 
-    columns: dict[Literal["frame", "time", "x", "y", "z", "velocity", "intensity"], str] | None = None
-    forward: Literal["y", "x"] | None = None  # with x forward, y points left
+    columns: dict[Role, str | int] | None = None
+    forward: Literal["y", "x", "z"] | None = None  # with x forward, y points left; with z, y points up
     unit: Literal["m", "cm", "mm"] | None = None
+    velocity_unit: Literal["m/s", "cm/s", "mm/s", "km/h", "mph", "bin"] | PositiveFloat | None = None
     positive: Literal["receding", "approaching"] | None = None
-    intensity: Literal["peak", "peak_db", "snr_db", "snr_tenths"] | None = None
+    intensity: Literal["peak", "power", "peak_db", "snr_db", "snr_tenths"] | None = None
 
     seconds: float | None = Field(None, gt=0)
     max_speed_mps: float | None = Field(None, gt=0)

@@ -1,25 +1,33 @@
-"""Delimited text as people save it, to columns of numbers."""
+"""Delimited text as people save it, to columns. NumPy reads plain numbers, and pandas all else."""
 
 import csv
+import io
 import itertools
 import re
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from simradar.data.options import NotData
 from simradar.errors import InputError
 
-SEPARATORS = ",;\t| "
+SEPARATORS = ";\t|, "
 MAX_TITLE_LINES = 50
 MAX_LINE_CHARACTERS = 100_000
-BLOCK_LINES = 20_000
-MISSING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
+MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-"]
+OTHER_FORMATS = {
+    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "a workbook"),
+    **dict.fromkeys((".npy", ".npz"), "a NumPy array"),
+    ".mat": "a MATLAB file",
+    ".json": "JSON, such as a visualizer's replay",
+}
 
 
 @dataclass(frozen=True)
@@ -27,85 +35,208 @@ class Table:
     path: Path
     header: list[str]
     separator: str
-    header_line: int
-    clock: int | None = None  # the column that may hold ISO dates and times, read as seconds
+    lines_above: int  # of the first row
 
-    def numbers(self, columns: Sequence[int]) -> NDArray[np.float64]:
-        """(row, column), with NaN for empty cells. Empty rows and repeats of the header are passed over."""
-        lines = itertools.islice(_lines(self.path), self.header_line, None)
-        blocks, first_line = [np.empty((0, len(columns)))], self.header_line + 1
-        while block := list(itertools.islice(lines, BLOCK_LINES)):
-            blocks.append(self._block(block, columns, first_line))
-            first_line += len(block)
-        return np.concatenate(blocks)
-
-    def _block(self, lines: list[str], columns: Sequence[int], first_line: int) -> NDArray[np.float64]:
-        if self.separator == "," and lines[0].count(",") == len(self.header) - 1:
+    def cells(self, text_columns: Collection[int] = ()) -> "Cells":
+        """Every row. `text_columns` stay as written, even where they look like numbers."""
+        if not text_columns:
+            # Loading pandas takes longer than reading most tables, so plain numbers go without it.
             with suppress(ValueError, UserWarning), warnings.catch_warnings(action="error"):
-                return np.loadtxt(lines, delimiter=",", ndmin=2)[:, columns]
-        rows, marks = [], dict[str, str]()
-        for number, line in enumerate(lines, first_line):
-            cells = _cells(line, self.separator)
-            if not any(cells) or cells == self.header or cells[0].startswith(("# ", "```")):
-                continue
-            if any(cells[len(self.header) :]):
-                raise InputError(
-                    f"line {number} has {len(cells)} cells, but the header has {len(self.header)}. "
-                    "With decimal commas, separate the cells by semicolons"
+                rows = np.loadtxt(
+                    self.path,
+                    delimiter=self.separator.strip(" ") or None,
+                    skiprows=self.lines_above,
+                    comments=None,
+                    ndmin=2,
+                    encoding="utf-8-sig",
                 )
-            cells += [""] * (len(self.header) - len(cells))
-            rows.append([self._number(cells[column], number, column) for column in columns])
-            marks |= {mark: cells[column] for column in columns for mark in ".," if mark in cells[column]}
-            if len(marks) > 1:
-                raise InputError(
-                    f"line {number}: numbers such as {marks['.']} and {marks[',']} leave the decimal mark in "
-                    "doubt. Save the table without thousands separators"
-                )
-        return np.array(rows, np.float64).reshape(-1, len(columns))
+                if rows.shape[1] == len(self.header):
+                    return Cells(self, list(rows.T))
+        return Cells(self, self._any_columns(text_columns))
 
-    def _number(self, cell: str, line: int, column: int) -> float:
+    def _any_columns(self, text_columns: Collection[int]) -> list[NDArray[Any]]:
+        import pandas as pd
+
         try:
-            return np.nan if cell.lower() in MISSING else float(cell.replace(",", ".").replace("−", "-"))
-        except ValueError:
-            if column == self.clock:
-                with suppress(ValueError):
-                    moment = datetime.fromisoformat(cell)
-                    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            *above, body = self.path.read_text(encoding="utf-8-sig").split("\n", self.lines_above)
+        except UnicodeDecodeError:
+            raise _not_utf8() from None
+        if len(above) < self.lines_above or not body.strip():
+            return [np.empty(0)] * len(self.header)
+        # Comments and repeats of the header become empty rows, so that each row keeps its line number.
+        starts = ["# ", "```", *([re.escape(above[-1])] if above and above[-1].strip() else [])]
+        body = re.sub(f"\n\ufeff?(?:{'|'.join(starts)}).*", "\n", "\n" + body)
+        first_rows = body[:MAX_LINE_CHARACTERS].split("\n")[:MAX_TITLE_LINES]
+        width = max(len(self.header), *(len(_record([row], self.separator)[0]) for row in first_rows)) + 1
+        try:
+            frame = pd.read_csv(
+                io.BytesIO(body.encode()),
+                sep=r"\s+" if self.separator == " " else self.separator,
+                names=range(width),
+                dtype=dict.fromkeys(text_columns, object),
+                na_values={
+                    n: [""] if n in text_columns else [*MISSING, "NaN", "NA"] for n in range(width)
+                },
+                keep_default_na=False,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                low_memory=False,
+            ).iloc[1:]
+        except pd.errors.ParserError as error:
+            if long := re.search(r"line (\d+), saw", str(error)):
+                raise self._too_wide(self.lines_above + int(long[1]) - 1) from None
+            raise InputError("a quoted cell is never closed. Correct the quotation marks") from None
+        if (extra := frame.iloc[:, len(self.header) :].notna().any(axis=1).to_numpy()).any():
+            raise self._too_wide(self.lines_above + 1 + int(extra.argmax()))
+        columns = [frame[index].to_numpy() for index in range(len(self.header))]
+        return [column.astype(np.float64 if column.dtype.kind in "iuf" else object) for column in columns]
+
+    def _too_wide(self, line: int) -> InputError:
+        return InputError(
+            f"line {line} has more cells than the {len(self.header)} of the header. Keep one kind of row, "
+            "and with decimal commas, separate the cells by semicolons"
+        )
+
+
+@dataclass(frozen=True)
+class Cells:
+    table: Table
+    columns: list[NDArray[Any]]  # each float64, or else objects with NaN for empty cells
+
+    def line(self, row: int) -> int:
+        return self.table.lines_above + 1 + int(row)
+
+    def is_text(self, column: int) -> bool:
+        return self.columns[column].dtype == object
+
+    def texts(self, column: int) -> tuple[NDArray[np.intp], list[str]]:
+        """The column's distinct texts, the last of them empty, and which one each row holds."""
+        import pandas as pd
+
+        which, distinct = pd.factorize(self.columns[column])
+        return which, [*(str(text).strip() for text in distinct), ""]
+
+    def numbers(self, column: int) -> NDArray[np.float64]:
+        """NaN for an empty cell."""
+        if not self.is_text(column):
+            return self.columns[column]
+        which, texts = self.texts(column)
+        return self._parsed(texts, column, lambda index: int((which == index).argmax()))[which]
+
+    def holds_lists(self, column: int) -> bool:
+        texts = (cell for cell in self.columns[column] if isinstance(cell, str))
+        return self.is_text(column) and next(texts, "").startswith(("[", "("))
+
+    def lists(self, column: int) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
+        """The numbers in cells such as `[0.1, 0.2]`, end to end, and how many each row holds."""
+        which, texts = self.texts(column)
+        items = [re.sub(r"(np\.)?(float|u?int)\d+|array|dtype=|[][(),;]", " ", text).split() for text in texts]
+        counts = np.array([len(item) for item in items])[which]
+        ends, flat = np.cumsum(counts), [number for index in which for number in items[index]]
+        return self._parsed(flat, column, lambda index: int(np.searchsorted(ends, index, "right"))), counts
+
+    def _parsed(self, texts: list[str], column: int, row_of: Callable[[int], int]) -> NDArray[np.float64]:
+        values = np.empty(len(texts))
+        for index, text in enumerate(texts):
+            if (value := number(text)) is None:
                 raise InputError(
-                    f"line {line}: the time {cell[:40]!r} is neither a number nor an ISO date and time. "
-                    "Correct it, or use a frame column and --frame-rate"
-                ) from None
+                    f"line {self.line(row_of(index))}, column '{self.table.header[column]}': {text[:40]!r} "
+                    "is not a plain number. Correct or remove that line"
+                )
+            values[index] = value
+        return values
+
+    def check_decimal_mark(self, columns: Collection[int]) -> None:
+        marks = {}
+        for column in columns if any(map(self.is_text, columns)) else ():
+            if self.is_text(column):
+                marks |= {mark: text for text in self.texts(column)[1] for mark in ".," if mark in text}
+            elif len(fractions := self.columns[column][np.modf(self.columns[column])[0] ** 2 > 0]):
+                marks["."] = str(fractions[0])
+        if len(marks) > 1:
             raise InputError(
-                f"line {line}, column '{self.header[column]}': {cell[:40]!r} is not a plain number. "
-                "Correct or remove that line"
-            ) from None
+                f"numbers such as {marks['.']} and {marks[',']} leave the decimal mark in doubt. "
+                "Save the table without thousands separators"
+            )
+
+    @cached_property
+    def filled(self) -> NDArray[np.bool_]:
+        """The rows that hold anything."""
+        return np.any([column == column for column in self.columns], axis=0)
+
+
+def number(text: str) -> float | None:
+    """NaN for a missing value, and None for text that is no number."""
+    try:
+        return float(text.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return np.nan if text.lower() in MISSING else None
 
 
 def open_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str) -> Table:
     """Find the header below any title lines, and with it the separator."""
-    start = list(itertools.islice(_lines(path), MAX_TITLE_LINES))
-    for number, line in enumerate(start, 1):
+    start = _first_lines(path)
+    for above in range(len(start)):
         for separator in SEPARATORS:
-            if is_header(cells := _cells(line, separator)):
-                return Table(path, cells, separator, number)
+            cells, lines = _record(start[above:], separator)
+            if is_header(cells):
+                return Table(path, cells, separator, above + lines)
+    if start and any(_is_row(_record(start, separator)[0], 3) for separator in SEPARATORS):
+        raise InputError(
+            "it has no header. Add one, or number the columns from 0 for `import csv`: "
+            "--columns frame=0,x=1,y=2,z=3,velocity=4"
+        )
     found = f"It starts with {start[0].strip()[:80]!r}" if start else "It is empty"
-    raise InputError(f"no header line with {wanted}. {found}")
+    raise NotData(f"no header line with {wanted}. {found}")
 
 
-def _lines(path: Path) -> Iterator[str]:
+def open_numbered_table(path: Path, width: int) -> Table:
+    """Find the first row of numbers with at least `width` cells. Without a header, names are numbers."""
+    start = _first_lines(path)
+    for above, line in enumerate(start):
+        for separator in SEPARATORS:
+            if _is_row(cells := _record([line], separator)[0], width):
+                header = _record(start[above - 1 : above], separator)[0]
+                names = header if len(header) >= width else [str(index) for index in range(len(cells))]
+                return Table(path, names, separator, above)
+    raise NotData(f"no row of numbers has a column {width - 1}. --columns counts them from 0")
+
+
+def _is_row(cells: list[str], width: int) -> bool:
+    return len(cells) >= width and sum(bool(cell) and number(cell) is not None for cell in cells) >= 3
+
+
+def _first_lines(path: Path) -> list[str]:
+    if kind := OTHER_FORMATS.get(path.suffix.lower()):
+        raise InputError(
+            f"{path.suffix} is {kind}, which is not read. Save the points as CSV, one row per point"
+        )
     try:
         with path.open(encoding="utf-8-sig") as file:
-            while line := file.readline(MAX_LINE_CHARACTERS):
-                if len(line) == MAX_LINE_CHARACTERS:
-                    raise InputError(f"a line is over {MAX_LINE_CHARACTERS:,} characters: this is no table")
-                yield line
+            lines = iter(lambda: file.readline(MAX_LINE_CHARACTERS), "")
+            start = list(itertools.islice(lines, MAX_TITLE_LINES))
     except UnicodeDecodeError:
-        raise InputError("not UTF-8 text. Save it as CSV in UTF-8") from None
+        raise _not_utf8() from None
+    if re.match(r'\s*(\[\s*)?\{\s*"', "".join(start[:3])):
+        raise InputError("it holds JSON, which is not read. Save the points as CSV, one row per point")
+    if any(len(line) == MAX_LINE_CHARACTERS for line in start):
+        raise InputError(f"a line is over {MAX_LINE_CHARACTERS:,} characters: this is no table")
+    return start
 
 
-def _cells(line: str, separator: str) -> list[str]:
-    line = line.strip() if separator == " " else line
-    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
+def _not_utf8() -> InputError:
+    return InputError("not UTF-8 text. Save it as CSV in UTF-8")
+
+
+def _record(lines: list[str], separator: str) -> tuple[list[str], int]:
+    """The first row's cells, and the number of lines that they take."""
+    reader = csv.reader(
+        map(str.strip, lines) if separator == " " else lines, delimiter=separator, skipinitialspace=True
+    )
+    try:
+        return [cell.strip() for cell in next(reader, [])], reader.line_num
+    except csv.Error:  # a quotation mark that never closes
+        return [], 1
 
 
 def plain_name(cell: str) -> str:

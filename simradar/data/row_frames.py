@@ -1,0 +1,195 @@
+"""Which frame each row of a table belongs to, from counters that restart, wrap, glitch or count points."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simradar.data.clocks import MIN_TICKS, clock_rate_hz, tick_s
+from simradar.data.frames import frame_indices
+from simradar.data.options import ImportOptions, Note
+from simradar.errors import InputError
+
+Column = NDArray[np.float64]
+NEAR_FRAMES = 8  # rows this far out of order are late, not a glitch or a restart
+MAX_UNEXPLAINED_GAP = 10_000
+LONG_GAP_S = 60
+CLOCK_TOLERANCE = 0.1  # a computer's timestamps jitter
+TAKE = re.compile(r"(trial|take|run|file|session|clip|rec|recording|rep|sample|seq|sequence)(id|no|nr|number)?")
+TARGET = re.compile(r"tid|(track|target|cluster)(id|idx|index)?")
+
+
+@dataclass(frozen=True)
+class Rows:
+    counter: Column | None
+    time: Column | None
+    time_unit_s: float | None
+    sort_keys: Callable[[], dict[str, Column]]  # the other columns, by name
+
+
+def place_rows(
+    rows: Rows, options: ImportOptions, note: Note
+) -> tuple[NDArray[np.intp], NDArray[np.int64], float]:
+    """The order of the rows, the frame of each row in that order, and the frame rate."""
+    counter, time_s = rows.counter, rows.time
+    if counter is not None and (bad := ~np.isfinite(counter) | (counter != np.round(counter))).any():
+        raise InputError(
+            f"data row {bad.argmax() + 1} has frame {counter[bad][0]:g}. "
+            "Every row needs a whole frame number, with no thousands separator"
+        )
+    if time_s is not None:
+        if counter is not None and _counts_points(counter, time_s, rows.time_unit_s):
+            note("the frame column counts points, not frames, so rows with the same time are one frame")
+            counter = None
+        time_s = time_s * (rows.time_unit_s or tick_s(time_s, counter, note))
+    if counter is None:
+        assert time_s is not None
+        counter, rate_hz = _counter_of_clock(time_s, options, note)
+        order, frames = _ordered(counter, None, rows, "time", note)
+    else:
+        order, frames = _ordered(counter, time_s, rows, "frame", note)
+        rate_hz = _rate_hz(frames, None if time_s is None else time_s[order], options, note)
+    gaps = np.diff(frames, prepend=0)
+    widest = int(gaps.argmax())
+    indices = frame_indices(frames)
+    if gaps[widest] > LONG_GAP_S * rate_hz:
+        gap = f"{gaps[widest] - 1:,.0f} frames are missing before data row {order[widest] + 1}"
+        passed_s = 0 if time_s is None else np.ptp(time_s[order[widest - 1 : widest + 1]])
+        confirmed = rows.counter is counter and passed_s > gaps[widest] / rate_hz / 2
+        if gaps[widest] > max(MAX_UNEXPLAINED_GAP, 10 * np.count_nonzero(gaps)) and not confirmed:
+            raise InputError(f"{gap}. Correct that row, or split the file there")
+        note(f"{gap}; they are left empty")
+    return order, indices, rate_hz
+
+
+def _counts_points(counter: Column, time: Column, unit_s: float | None) -> bool:
+    steps, ticks = np.diff(counter), np.diff(time)
+    if not (ticks >= 0).all() or np.count_nonzero(ticks) < 2:
+        return False
+    erratic = (steps < 0).sum() > max(1, np.count_nonzero(ticks) / 5)
+    every_row = (steps != 0).mean() > 0.9 and (ticks == 0).mean() >= 0.4
+    if not (erratic or every_row):
+        return False
+    return bool(np.median(ticks[ticks > 0]) * (unit_s or tick_s(time, None, lambda _: None)) < 0.5)
+
+
+def _counter_of_clock(time_s: Column, options: ImportOptions, note: Note) -> tuple[Column, float]:
+    if (bad := ~np.isfinite(time_s)).any():
+        raise InputError(f"data row {bad.argmax() + 1} has time {time_s[bad][0]:g}. Every row needs a time")
+    ticks, which = np.unique(time_s, return_inverse=True)
+    if len(ticks) > 1 and (shortest_s := np.diff(ticks).min()) >= 1:
+        raise InputError(
+            f"its times are at least {shortest_s:g} s apart, too coarse for frames. "
+            "Add a frame column, or put the unit in the name, as in time_ms"
+        )
+    steps_s = np.diff(time_s)
+    if (steps_s < 0).sum() <= (steps_s > 0).sum() / 3:  # in order, though takes may share their times
+        ticks, which = time_s, np.arange(len(time_s))
+    rate_hz = _rate_hz(None, ticks, options, note)
+    # Each step is rounded, so that a drifting clock never merges two frames.
+    return np.cumsum(np.round(np.diff(ticks, prepend=ticks[0]) * rate_hz))[which], rate_hz
+
+
+def _rate_hz(frames: Column | None, time_s: Column | None, options: ImportOptions, note: Note) -> float:
+    measured_hz = None if time_s is None else clock_rate_hz(frames, time_s)
+    stated_hz = options.frame_rate_hz or (options.radar and options.radar.frame_rate_hz)
+    if not stated_hz:
+        if not measured_hz:
+            raise InputError("the frame rate is not in the file. Give --frame-rate HZ, or --radar FILE.cfg")
+        return measured_hz
+    if time_s is None or not measured_hz or abs(measured_hz / stated_hz - 1) <= CLOCK_TOLERANCE:
+        return stated_hz
+    if len(np.unique(time_s)) < MIN_TICKS:
+        return stated_hz
+    shown = f"the time column shows {measured_hz:.1f} frames a second, not the {stated_hz:.1f} of"
+    if options.frame_rate_hz or not options.radar:
+        note(f"{shown} --frame-rate, which is used")
+        return stated_hz
+    note(f"{shown} '{options.radar.name}'; time follows the column, unless --frame-rate is given")
+    return measured_hz
+
+
+def _ordered(
+    counter: Column, time_s: Column | None, rows: Rows, name: str, note: Note
+) -> tuple[NDArray[np.intp], Column]:
+    order = np.arange(len(counter))
+    if not (np.diff(counter) < 0).any():
+        return order, counter - counter[0]
+    counter = _without_glitches(counter, name, note)
+    timed = time_s is not None and bool(np.isfinite(time_s).all() and np.ptp(time_s) > 0)
+    in_time = time_s is not None and timed and (np.diff(time_s) >= 0).all()
+    if not in_time and _is_sorted_otherwise(counter, rows, name):
+        order = np.lexsort((counter, time_s) if time_s is not None and timed else (counter,))
+    counter = counter[order]
+    steps = np.diff(counter, prepend=counter[0])
+    restarts = (steps < -NEAR_FRAMES) | ((steps < -1) & (counter <= counter.min() + 1))
+    if restarts.any():
+        wrapped = steps[restarts] + _modulus(counter)
+        steps[restarts] = np.where(wrapped <= NEAR_FRAMES, wrapped, 1)
+        note(f"the {name} column starts again {restarts.sum()} times; the runs are joined end to end")
+    frames = np.cumsum(steps)
+    late = np.argsort(frames, kind="stable")
+    return order[late], frames[late] - frames.min()
+
+
+def _modulus(counter: Column) -> float:
+    """Where a counter of whole bits would wrap."""
+    return float(2 ** max(8, np.ceil(np.log2(np.ptp(counter) + 1))))
+
+
+def _without_glitches(counter: Column, name: str, note: Note) -> Column:
+    """A number far from two neighbours that follow each other is put between them."""
+    firsts = np.flatnonzero(np.diff(counter, prepend=np.nan))
+    numbers = counter[firsts]
+    before, own, after = numbers[:-2], numbers[1:-1], numbers[2:]
+    glitched = (after >= before) & (after - before <= NEAR_FRAMES) & (abs(own - before) > 2 * NEAR_FRAMES)
+    if not glitched.any() or (np.diff(numbers) < 0).sum() > max(1, len(numbers) / 10):
+        return counter
+    at = 1 + int(glitched.argmax())
+    note(
+        f"{glitched.sum()} stray values in the {name} column, the first in data row {firsts[at] + 1}, "
+        "are put between their neighbours"
+    )
+    own[glitched] = np.floor((before + after) / 2)[glitched]
+    return np.repeat(numbers, np.diff(firsts, append=len(counter)))
+
+
+def _is_sorted_otherwise(counter: Column, rows: Rows, name: str) -> bool:
+    """Whether the counter falls because the rows are in another column's order, and not by restarting."""
+    steps = np.diff(counter)
+    falls = steps < 0
+    if not falls.any():
+        return False
+    starts = np.flatnonzero(np.r_[True, falls])
+    lows, highs = counter[starts], np.maximum.reduceat(counter, starts)
+    frames = np.add.reduceat(np.r_[True, steps != 0], starts)
+    distinct = len(np.unique(counter))
+    if frames.sum() == distinct and np.ptp(counter) < 2 * distinct:  # the runs fit together as one
+        return True
+    like_takes = bool((frames >= 0.8 * (highs - lows + 1)).all() and np.median(frames) >= 3)
+    single_rows = frames.sum() == len(counter)
+    wraps = (steps[falls] + _modulus(counter) <= NEAR_FRAMES).all()
+    if like_takes and single_rows and not wraps and len(starts) > max(3, np.median(frames)):
+        raise InputError(
+            f"the {name} column starts again every {np.median(frames):.0f} rows, as if it counted points. "
+            "Name the right one with --columns frame=NAME or time=NAME, or sort the rows by frame"
+        )
+    for key, values in rows.sort_keys().items():
+        changes = np.diff(values)
+        if not (((changes >= 0).all() or (changes <= 0).all()) and changes[falls].all()):
+            continue
+        if TAKE.fullmatch(key):
+            return False
+        if changes[~falls].any():  # a row number or a clock rises too, so it proves nothing
+            continue
+        if TARGET.fullmatch(key) or single_rows:
+            return True
+        if not like_takes and (frames < 0.5 * (highs - lows + 1)).any():
+            return True
+    rises = steps[steps > 0]
+    if falls.sum() > len(rises) / 2:
+        return True
+    # Takes cover their frames. Many runs that each hold only some of them are parts of one take.
+    return len(starts) > 3 and bool(np.median(frames / (highs - lows + 1)) < 0.5 or np.median(frames) < 3)
