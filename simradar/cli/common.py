@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -69,14 +68,9 @@ def comma_list(text: str) -> list[str]:
 
 
 def activity_label(typed: str) -> str:
-    """`Jumping Jack` is `jumping_jack`, not a class of its own. Unsimulated labels stay as typed."""
-    plain = re.sub(r"[\s-]+", "_", typed.strip().lower())
-    if plain == typed:
-        return typed
-    from kinematics import ACTIVITIES
-    from simradar.synth.recipe import EMPTY
+    from simradar.data import labels  # not at the top: --help loads no NumPy
 
-    return plain if plain in (*ACTIVITIES, EMPTY) else typed
+    return labels.activity_label(typed)
 
 
 @contextmanager

@@ -9,7 +9,6 @@ from simradar.cli.common import (
     Height,
     Json,
     Tilt,
-    activity_label,
     comma_list,
     new_app,
     note,
@@ -37,15 +36,25 @@ def import_(
     subject: Annotated[str | None, _option("Who was recorded.")] = None,
     activity: Annotated[str | None, _option("What they did.")] = None,
     session: Annotated[str | None, _option("A name shared by recordings of one room and day.")] = None,
+    labels: Annotated[
+        str | None, _option("What the folders under SOURCE name, as in activity/_/subject.")
+    ] = None,
     raw: Annotated[bool, _option("idrad, dca1000: keep the chirps too.", "--raw")] = False,
     out: Annotated[Path, typer.Option(help="Where the recordings go.")] = Path("data/real"),
     frame_rate: Annotated[
         float | None, _option("csv, uart: frames a second, if no time column or --radar.")
     ] = None,
-    columns: Annotated[str | None, _option("csv: unusual names, as in frame=nr,velocity=speed.")] = None,
-    forward: Annotated[str | None, _option("csv: the axis out of the antenna, y (default) or x.")] = None,
-    unit: Annotated[str | None, _option("csv: m (default), cm or mm.")] = None,
-    intensity: Annotated[str | None, _option("csv: peak (linear), peak_db, snr_db or snr_tenths.")] = None,
+    columns: Annotated[
+        str | None, _option("csv: names or numbers from 0, as in frame=nr,velocity=5.")
+    ] = None,
+    forward: Annotated[str | None, _option("csv: the axis out of the antenna, y (default), x or z.")] = None,
+    unit: Annotated[str | None, _option("csv: m, cm or mm (default: found).")] = None,
+    velocity_unit: Annotated[
+        str | None, _option("csv: m/s, cm/s, mm/s, km/h, mph, bin, or the m/s of one step (default: found).")
+    ] = None,
+    intensity: Annotated[
+        str | None, _option("csv: peak or power (linear), peak_db, snr_db or snr_tenths.")
+    ] = None,
     positive: Annotated[
         str | None, _option("What positive velocity, or up in a picture, means: receding or approaching.")
     ] = None,
@@ -64,7 +73,6 @@ def import_(
     """Turn real data into recordings."""
     from simradar.data.importing import IncompleteImport, import_recordings
 
-    activity = activity and activity_label(activity)
     pairs = [item.partition("=") for item in comma_list(columns or "")]
     try:
         with progress("Importing") as update:
@@ -75,6 +83,7 @@ def import_(
                 unit=unit, intensity=intensity, positive=positive, seconds=seconds, max_speed_mps=max_speed,
                 range_db=range_db, colours=colours, lanes=lanes, q_first=q_first, spectrogram=spectrogram,
                 word_order=word_order, i_first=i_first, whole_frames=whole_frames,
+                labels=labels, velocity_unit=velocity_unit,
             )  # fmt: skip
     except IncompleteImport as error:
         imported = error.imported
@@ -85,7 +94,8 @@ def import_(
     if as_json:
         print_json(vars(imported))
     elif imported.recordings:
-        kept = f" ({imported.already_there} already there)" if imported.already_there else ""
+        counts = {"already there": imported.already_there, "updated": imported.updated}
+        kept = "".join(f" ({count} {state})" for state, count in counts.items() if count)
         typer.echo(f"Recordings in {out}: {len(imported.recordings)}{kept}")
         print_next("simradar", "show", out)
     if imported.failures:

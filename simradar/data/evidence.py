@@ -39,7 +39,6 @@ class Evidence:
 
     intensity_name: str
     lowest: float
-    lowest_positive: float
     highest: float
     over_max_db: int
     tail: float  # the 99th percentile of intensity over its median
@@ -74,7 +73,6 @@ def evidence_of(table: PointTable, unit: str | None) -> Evidence:
         passes=_passes(table, moving, LENGTHS_M[unit], _quantile(speeds, 0.998)),
         intensity_name=table.names.get("intensity", ""),
         lowest=float(intensity.min()),
-        lowest_positive=float(intensity.min(where=intensity > 0, initial=np.inf)),
         highest=float(intensity.max()),
         over_max_db=int((intensity > MAX_DB).sum()),
         tail=_quantile(sample[:, 4], 0.99) / (_quantile(sample[:, 4], 0.5) or np.inf),
@@ -104,7 +102,7 @@ def _passes(table: PointTable, moving: NDArray[np.intp], unit_m: float, top: flo
     doppler = table.points[:, 3][rows]
 
     # Each block follows its densest group of points, which leaves out ghosts and other people.
-    near = sum((axis[:, :, None] - axis[:, None]) ** 2 for axis in position) < BODY_M**2
+    near = np.square(position[..., None] - position[:, :, None]).sum(axis=0) < BODY_M**2
     body = near[np.arange(len(rows)), near.sum(axis=2).argmax(axis=1)]
     weights = body / body.sum(axis=1, keepdims=True)
     range_m = (np.linalg.norm(position, axis=0) * weights).sum(axis=1)

@@ -1,19 +1,21 @@
-"""Outside files to recordings: find them, read each one once, and never overwrite different work."""
+"""Outside files to recordings: read each one once, and keep one recording of it up to date."""
 
 import importlib
 import itertools
-import os
-import re
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import simradar
+from simradar.data.labels import LABELS, folder_labels, folder_levels, tidy
 from simradar.data.options import ImportOptions, Note, path_parts
+from simradar.data.readers.csv import Survey
+from simradar.data.reading import Reading
 from simradar.data.recording import Recording
+from simradar.data.sources import checksum, find_sources, is_stray
 from simradar.data.store import read_header, save_recording
 from simradar.errors import InputError
 from simradar.files import exclusive, safe_name
@@ -30,15 +32,18 @@ FORMATS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "mmgait": ((".csv",), ("frame_rate_hz",)),
     "ci4r": (PICTURES, (*AXES, "frame_rate_hz")),
     "image": (PICTURES, AXES),
-    "csv": ((".csv", ".tsv"), ("frame_rate_hz", "columns", "forward", "unit", "positive", "intensity")),
+    "csv": (
+        (".csv", ".tsv"),
+        ("frame_rate_hz", "columns", "forward", "unit", "velocity_unit", "positive", "intensity"),
+    ),
     "uart": ((".dat", ".bin"), ("frame_rate_hz",)),
     "dca1000": (
         (".bin",),
         ("raw", "lanes", "word_order", "i_first", "q_first", "whole_frames", "spectrogram"),
     ),
 }
-PAPERWORK = re.compile(r"(?i)read_?me|licen[cs]e|copying|notes?\b|sources|requirements|logfile|thumbs")
-OURS = re.compile(r".*-[0-9a-f]{8}\.h5")
+# What a recording would lose if a later import of its file left the option out.
+KEPT_OPTIONS = (*EVERY_FORMAT, "frame_rate_hz", "raw", "spectrogram")
 
 
 @dataclass
@@ -47,6 +52,7 @@ class Imported:
     already_there: int = 0
     notes: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
+    updated: int = 0
 
 
 class IncompleteImport(InputError):
@@ -62,45 +68,37 @@ def import_recordings(
     source: str | Path,
     out: str | Path = "data/real",
     *,
+    labels: str | None = None,
     progress: Callable[[float, float], None] | None = None,
     **options: Any,
 ) -> Imported:
     """Import a file or a folder tree. `options` are the fields of `ImportOptions`.
 
-    Files that are already there are kept, so a second call finishes an interrupted one.
+    `labels`, such as "activity/subject", names the levels of folders under `source`. Files that are already
+    there are kept, so a second call finishes an interrupted one; with other options, it updates them.
     """
-    format, out = format.lower(), Path(out)
+    format = format.lower()
     settings = _settings(format, options)
-    root, files = _find(format, source)
-    imported = Imported()
-    with exclusive(out):
-        earlier: dict[str, list[Path]] = {}
-        for path in out.rglob("*.h5"):
-            earlier.setdefault(path.name, []).append(path)
-        done = itertools.count(1)
-        for parent, group in itertools.groupby(files, key=lambda file: file.parent):
-            folder = out.joinpath(*map(safe_name, parent.relative_to(root).parts))
-            with nullcontext() if folder == out else exclusive(folder):
-                for file in group:
-                    try:
-                        _import_file(format, file, settings, folder, earlier, imported)
-                    except InputError as error:
-                        is_stray = len(files) > 1 and PAPERWORK.search(file.stem)
-                        if not is_stray:
-                            imported.failures.append(f"{file}: {str(error).rstrip('.')}.")
-                    if progress:
-                        progress(next(done), len(files))
-    if imported.failures:
-        raise IncompleteImport(imported)
-    return imported
+    levels = folder_levels(labels) if labels else []
+    for level in levels:
+        if level in LABELS and getattr(settings, level) is not None:
+            raise InputError(f"--labels and --{level} both give the {level}. Leave one out.")
+    run = _Run(format, source, Path(out), settings)
+    run.import_all(levels, progress or (lambda done, total: None))
+    if run.imported.failures:
+        raise IncompleteImport(run.imported)
+    return run.imported
 
 
 def read_pieces(format: str, path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
     """One outside file as consecutive pieces of a recording, with the user's labels on them."""
-    given = {name: getattr(options, name) for name in ("subject", "activity", "session")}
-    labels = {name: value for name, value in given.items() if value is not None}
-    for piece in importlib.import_module(f"simradar.data.readers.{format}").read(path, options, note):
-        yield replace(piece, source=piece.source or "real", **labels)
+    reader = importlib.import_module(f"simradar.data.readers.{format}")
+    return _labelled(reader.read(path, options, note), options)
+
+
+def _labelled(pieces: Iterable[Recording], options: ImportOptions) -> Iterator[Recording]:
+    labels = options.model_dump(include=set(LABELS), exclude_none=True)
+    return (replace(piece, source=piece.source or "real", **labels) for piece in pieces)
 
 
 def _settings(format: str, options: dict[str, Any]) -> ImportOptions:
@@ -109,6 +107,7 @@ def _settings(format: str, options: dict[str, Any]) -> ImportOptions:
     given = {name: value for name, value in options.items() if value is not None and value is not False}
     if "radar" in given:
         given["radar"] = Radar.load(given["radar"])
+    given |= tidy({name: given[name] for name in LABELS if isinstance(given.get(name), str)})
     settings = ImportOptions.checked(given)
     for name in given.keys() - {*EVERY_FORMAT, *FORMATS[format][1]}:
         takers = ", ".join(other for other, (_, own) in FORMATS.items() if name in own)
@@ -116,65 +115,181 @@ def _settings(format: str, options: dict[str, Any]) -> ImportOptions:
     return settings
 
 
-def _find(format: str, source: str | Path) -> tuple[Path, list[Path]]:
-    """The folder that the output mirrors, and the files to read."""
-    path = Path(source) if Path(source).exists() else Path(str(source).replace("\\", "/"))
-    if path.is_file():
-        return path.parent, [path]
-    if not path.is_dir():
-        raise InputError(f"{source}: no such file or folder.")
-    suffixes, files = FORMATS[format][0], []
-    for folder, subfolders, names in os.walk(path):
-        subfolders[:] = sorted(name for name in subfolders if name[0] != "." and name != "__MACOSX")
-        files += [
-            Path(folder, name)
-            for name in sorted(names)
-            if name.lower().endswith(suffixes) and name[0] not in ".~" and not OURS.fullmatch(name)
-        ]
-    if not files:
-        raise InputError(f"{source}: holds no {format} files ({', '.join(suffixes)}). Check the format.")
-    return path, files
+@dataclass(frozen=True)
+class _Job:
+    file: Path
+    target: Path
+    options: ImportOptions
+    origin: dict[str, Any]  # goes into the recipe
+    earlier: dict[str, Any] | None  # the recipe of the recording that is there
+
+    @property
+    def changes(self) -> list[str]:
+        """The options in which the recording that is there differs."""
+        old, new = (
+            {"format": r.get("format"), **r.get("options", {})} for r in (self.earlier or {}, self.origin)
+        )
+        return sorted(name for name in old.keys() | new.keys() if old.get(name) != new.get(name))
+
+    @property
+    def earlier_reading(self) -> dict[str, Any] | None:
+        return (self.earlier or {}).get("reading")
 
 
-def _checksum(file: Path) -> str:
-    checksum = 0
-    try:
-        with file.open("rb") as stream:
-            while block := stream.read(1 << 18):
-                checksum = zlib.crc32(block, checksum)
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror})") from None
-    return f"{checksum:08x}"
+class _Run:
+    def __init__(self, format: str, source: str | Path, out: Path, settings: ImportOptions) -> None:
+        self.format, self.source, self.out, self.settings = format, source, out, settings
+        self.imported = Imported()
+        self.root, self.files = find_sources(format, FORMATS[format][0], source, self._note(source))
+        self.strays: list[str] = []
+        self.unmounted = False
+        self.tables: tuple[Survey, Reading] | None = None
+
+    def import_all(self, levels: list[str], progress: Callable[[float, float], None]) -> None:
+        with exclusive(self.out), tempfile.TemporaryFile(dir=self.out) as spool:
+            there: dict[str, list[Path]] = {}
+            for path in sorted(self.out.rglob("*.h5")):
+                there.setdefault(path.name, []).append(path)
+            jobs: Iterable[_Job] = self._jobs(levels, there)
+            if self.format == "csv":
+                jobs = self._surveyed(
+                    list(jobs), Survey(spool), lambda done: progress(done // 2, len(self.files))
+                )
+            done = itertools.count(1)
+            for folder, group in itertools.groupby(jobs, key=lambda job: job.target.parent):
+                with nullcontext() if folder == self.out else exclusive(folder):
+                    for job in group:
+                        with self._reported(job.file):
+                            self._save(job)
+                        surveyed = len(self.files) if self.tables else 0
+                        progress((surveyed + next(done)) // (2 if surveyed else 1), len(self.files))
+        note = self._note(self.source)
+        if self.strays and not (self.imported.recordings or self.imported.failures):
+            self.imported.failures += self.strays
+        elif self.strays:
+            note(
+                f"passed over {len(self.strays)} files that hold no radar data, such as {self.strays[0][:-1]}"
+            )
+        if self.unmounted:
+            note("the radar's mount is stored as not known; --height M gives it")
+        # What holds for the whole import comes first, where many files' notes cannot bury it.
+        self.imported.notes.sort(key=lambda line: not line.startswith(f"{self.source}: "))
+
+    def _note(self, about: str | Path) -> Note:
+        return lambda text: self.imported.notes.append(f"{about}: {text}.")
+
+    @contextmanager
+    def _reported(self, file: Path) -> Iterator[None]:
+        """A bad file is listed, and the run goes on."""
+        try:
+            yield
+        except InputError as error:
+            listed = self.strays if is_stray(file, error) else self.imported.failures
+            listed.append(f"{file}: {str(error).rstrip('.')}.")
+
+    def _jobs(self, levels: list[str], there: dict[str, list[Path]]) -> Iterator[_Job]:
+        for file in self.files:
+            job = None
+            with self._reported(file):
+                job = self._job(file, levels, there)
+            if job:
+                yield job
+
+    def _job(self, file: Path, levels: list[str], there: dict[str, list[Path]]) -> _Job:
+        folders, tail = file.parent.relative_to(self.root).parts, "/".join(path_parts(file)[1:][-3:])
+        # The checksum keeps apart captures that share a name, as every DCA1000's adc_data.bin does.
+        target = self.out.joinpath(*map(safe_name, folders), f"{safe_name(file.stem)}-{checksum(file)}.h5")
+        earlier, namesakes = None, there.get(target.name, [])
+        for path in [target] if target in namesakes else namesakes:
+            recipe = read_header(path).recipe or {}
+            if path == target or recipe.get("file") == tail:
+                target, earlier = path, recipe
+                namesakes.remove(path)
+                break
+        options = self.settings.model_copy(update=folder_labels(levels, folders))
+        given = options.model_dump(mode="json", exclude_defaults=True)
+        takes = {*EVERY_FORMAT, *FORMATS[self.format][1]}.intersection(KEPT_OPTIONS)
+        before = (earlier or {}).get("options", {})
+        if kept := {name: before[name] for name in (takes & before.keys()) - given.keys()}:
+            given = kept | given
+            options = ImportOptions.checked(given)
+        return _Job(file, target, options, {"format": self.format, "file": tail, "options": given}, earlier)
+
+    def _surveyed(self, jobs: list[_Job], survey: Survey, progress: Callable[[float], None]) -> list[_Job]:
+        """The tables that can be read. Those already imported count too, so that all share one reading."""
+        if all(
+            not job.changes and job.earlier_reading and job.earlier_reading == jobs[0].earlier_reading
+            for job in jobs
+        ):
+            return jobs
+        readable = []
+        for done, job in enumerate(jobs, 1):
+            with self._reported(job.file):
+                survey.add(job.file, job.options, self._note(job.file) if job.changes else lambda _: None)
+                readable.append(job)
+            progress(done)
+        if readable:
+            with self._reported(Path(self.source)):
+                options, note = readable[0].options, self._note(self.source)
+                reading = survey.settle(options, _found_earlier(readable), note)
+                self.tables = survey, reading
+                self._compare_with_neighbour(readable, reading)
+        return readable if self.tables else []
+
+    def _compare_with_neighbour(self, jobs: list[_Job], reading: Reading) -> None:
+        """Another import into the same folder may be of the same logger, and have had more to go by."""
+        own = {job.target for job in jobs}
+        others = (path for path in self.out.rglob("*-????????.h5") if path not in own)
+        for path in itertools.islice(others, 20):
+            with suppress(InputError):
+                theirs = (read_header(path).recipe or {}).get("reading")
+                if theirs and (differences := reading.differences(Reading.checked(theirs))):
+                    self._note(self.source)(
+                        f"{path} was read with {differences}, unlike this import. "
+                        "If one logger wrote both, import them together or give the same flags"
+                    )
+                    return
+
+    def _save(self, job: _Job) -> None:
+        changes, note = job.changes, self._note(job.file)
+        if self.tables and not changes and job.earlier_reading != self.tables[1].model_dump():
+            changes = ["reading, which all the tables share"]
+        if not changes:
+            self.imported.recordings.append(job.target)
+            self.imported.already_there += 1
+            return
+        if self.tables:
+            survey, reading = self.tables
+            pieces = _labelled([survey.recording(job.file, reading, job.options)], job.options)
+        else:
+            pieces = read_pieces(self.format, job.file, job.options, note)
+        try:
+            save_recording(job.target, self._with_origin(pieces, job))
+        except OSError as error:  # not this file's fault, so it ends the run
+            raise OSError(
+                f"{job.target}: not written ({error}). The same command will finish the job."
+            ) from error
+        self.imported.recordings.append(job.target)
+        if job.earlier is not None:
+            self.imported.updated += 1
+            note(f"updated {job.target} with its new {', '.join(changes)}")
+
+    def _with_origin(self, pieces: Iterable[Recording], job: _Job) -> Iterator[Recording]:
+        origin, unmounted = job.origin | {"version": simradar.__version__}, False
+        for piece in pieces:
+            marked = replace(piece, recipe=(piece.recipe or {}) | origin)
+            unmounted = marked.mount is None
+            if unmounted and job.options.tilt_deg is not None:
+                raise InputError("--tilt needs --height: heights above the floor rest on both")
+            yield marked
+        self.unmounted |= unmounted
 
 
-def _import_file(
-    format: str,
-    file: Path,
-    options: ImportOptions,
-    folder: Path,
-    earlier: dict[str, list[Path]],
-    imported: Imported,
-) -> None:
-    # The checksum keeps apart captures that share a name, as every DCA1000's adc_data.bin does.
-    target = folder / f"{safe_name(file.stem)}-{_checksum(file)}.h5"
-    origin = {
-        "format": format,
-        "file": "/".join(path_parts(file)[1:][-3:]),
-        "options": options.model_dump(mode="json", exclude_defaults=True),
-    }
-    for path in earlier.get(target.name, []):
-        recipe = read_header(path).recipe or {}
-        if path != target and recipe.get("file") != origin["file"]:
-            continue
-        if (recipe.get("format"), recipe.get("options")) != (format, origin["options"]):
-            raise InputError(f"already imported with other settings as {path}. Delete that, or change --out")
-        imported.recordings.append(path)
-        imported.already_there += 1
-        return
-    origin["version"] = simradar.__version__
-    pieces = read_pieces(format, file, options, lambda text: imported.notes.append(f"{file}: {text}."))
-    try:
-        save_recording(target, (replace(piece, recipe=(piece.recipe or {}) | origin) for piece in pieces))
-    except OSError as error:  # not this file's fault, so it ends the run
-        raise OSError(f"{target}: not written ({error}). The same command will finish the job.") from error
-    imported.recordings.append(target)
+def _found_earlier(jobs: list[_Job]) -> Reading | None:
+    """What an earlier import found in these files' company. What its flags said was not found."""
+    for job in jobs:
+        if job.earlier and job.earlier_reading:
+            flags = job.earlier.get("options", {})
+            found = {k: v for k, v in job.earlier_reading.items() if k.removesuffix("_mps") not in flags}
+            return Reading.checked(found)
+    return None

@@ -25,7 +25,9 @@ def activity_label(typed: str) -> str:
 
 
 def tidy(labels: dict[str, str]) -> dict[str, str]:
-    return {kind: activity_label(text) if kind == "activity" else text.strip() for kind, text in labels.items()}
+    return {
+        kind: activity_label(text) if kind == "activity" else text.strip() for kind, text in labels.items()
+    }
 
 
 def spellings(labels: Iterable[str]) -> dict[str, str]:
@@ -54,7 +56,9 @@ def folder_labels(levels: Sequence[str], folders: Sequence[str]) -> dict[str, st
     return tidy({level: name for level, name in zip(levels, folders, strict=False) if level in LABELS})
 
 
-def frame_labels(frames: NDArray[np.int64], which: NDArray[np.intp], names: list[str]) -> NDArray[np.str_] | None:
+def frame_labels(
+    frames: NDArray[np.int64], which: NDArray[np.intp], names: list[str]
+) -> NDArray[np.str_] | None:
     """Each frame's label, from rows in frame order that each hold `names[which]`. The last name is empty.
 
     None if the labels belong to points, not frames. A frame with no row takes the label on both its sides.

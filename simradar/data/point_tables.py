@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from simradar.data.clocks import TICKS_S, clock_column
 from simradar.data.labels import activity_label, frame_labels, spellings
-from simradar.data.options import Companion, ImportOptions, Note
+from simradar.data.options import ImportOptions, Note
 from simradar.data.row_frames import Rows, place_rows
 from simradar.data.tables import Cells, Table, open_numbered_table, open_table, plain_name
 from simradar.errors import InputError
@@ -37,7 +37,6 @@ UNITS: dict[str, dict[str, float]] = {
     | {"kph": 1 / 3.6},
     "intensity": {"db": 1.0, "dbm": 1.0, "dbsm": 1.0},
 }
-MIN_JOINTS = 10
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,9 @@ def read_point_table(path: Path, options: ImportOptions, note: Note) -> PointTab
     counter = cells.numbers(roles["frame"].columns[0])[source_rows] if "frame" in roles else None
     if counter is None and row_is_frame:
         counter = np.cumsum(cells.filled)[source_rows].astype(np.float64)
-    time, time_unit_s = _clock(cells, roles, needed=counter is None or not (options.frame_rate_hz or options.radar))
+    time, time_unit_s = _clock(
+        cells, roles, needed=counter is None or not (options.frame_rate_hz or options.radar)
+    )
     time = None if time is None else time[source_rows]
 
     # A row with a frame number and no position, or only zeros, is how many scripts write an empty frame.
@@ -82,7 +83,9 @@ def read_point_table(path: Path, options: ImportOptions, note: Note) -> PointTab
     placeholder = ~points[:4].any(axis=0) & ~(abs(points[4]) > 0)
     valid = (np.abs(points) < 1e9).all(axis=0) & ~placeholder
     if not valid.any():
-        empty = [r for r, values in zip(POINT_ROLES, points, strict=True) if len(values) and np.isnan(values).all()]
+        empty = [
+            r for r, values in zip(POINT_ROLES, points, strict=True) if len(values) and np.isnan(values).all()
+        ]
         cause = f"its {empty[0]} column is empty" if empty else "it has no complete row"
         raise InputError(f"the table holds no points: {cause}")
     if dropped := int((~valid & ~no_position & ~placeholder).sum()):
@@ -125,8 +128,6 @@ def _open(path: Path, chosen: Chosen) -> Table:
         return open_numbered_table(path, max(numbers) + 1)
 
     def is_header(cells: list[str]) -> bool:
-        if sum(bool(re.fullmatch(r"[A-Za-z_ ]{3,}[_. ][Xx]", cell)) for cell in cells) >= MIN_JOINTS:
-            raise Companion("it holds a skeleton's joints, not radar points")
         return len(cells) >= 3 and len(_candidates(tuple(cells), chosen)) >= 3
 
     wanted = "frame, x, y, z, velocity and intensity. Name other columns with --columns velocity=NAME,..."
@@ -194,7 +195,9 @@ def _numbered_points(plain: list[str], given: dict[str, str]) -> dict[str, list[
 
 
 def _missing(role: str, table: Table) -> InputError:
-    return InputError(f"no {role} column among {', '.join(table.header)[:300]}. Name it with --columns {role}=NAME")
+    return InputError(
+        f"no {role} column among {', '.join(table.header)[:300]}. Name it with --columns {role}=NAME"
+    )
 
 
 def _checked_roles(table: Table, chosen: Chosen, note: Note) -> dict[str, _Role]:
@@ -212,7 +215,9 @@ def _checked_roles(table: Table, chosen: Chosen, note: Note) -> dict[str, _Role]
     for role, found in candidates.items():
         if len(found) > 1 and (role != "time" or "frame" not in candidates):
             names = " and ".join(f"{table.header[f.columns[0]]!r} (column {f.columns[0]})" for f in found)
-            raise InputError(f"{names} could each be {role}. Choose with --columns {role}=NAME or {role}=NUMBER")
+            raise InputError(
+                f"{names} could each be {role}. Choose with --columns {role}=NAME or {role}=NUMBER"
+            )
         if role in given or found[0].columns not in taken:
             roles[role] = found[0]
     for role in sorted({"x", "y", "velocity"} - roles.keys()):
@@ -258,7 +263,9 @@ def _points(cells: Cells, roles: dict[str, _Role]) -> tuple[NDArray[np.float64],
     return points, rows, False
 
 
-def _clock(cells: Cells, roles: dict[str, _Role], needed: bool) -> tuple[NDArray[np.float64] | None, float | None]:
+def _clock(
+    cells: Cells, roles: dict[str, _Role], needed: bool
+) -> tuple[NDArray[np.float64] | None, float | None]:
     if "time" not in roles:
         return None, None
     try:
@@ -293,8 +300,8 @@ def _subject(cells: Cells, column: int) -> str:
     people = sorted(set(spellings(cells.texts(column)[1]).values()) - {""})
     if len(people) > 1:
         raise InputError(
-            f"its '{cells.table.header[column]}' column names {len(people)} people, such as {people[0][:40]!r} "
-            f"and {people[1][:40]!r}. Save one file for each, or give --subject to replace the column"
+            f"its '{cells.table.header[column]}' column names {len(people)} people. "
+            "Save one file for each, or give --subject to replace the column"
         )
     return "".join(people)
 
@@ -309,5 +316,7 @@ def _activities(
     names = ["" if text.lower() in ("nan", "n/a", "#n/a", "null") else activity_label(text) for text in texts]
     labels = frame_labels(frames, which[rows], names)
     if labels is None:
-        note(f"'{cells.table.header[column]}' differs between the points of a frame, so it is not read as the activity")
+        note(
+            f"'{cells.table.header[column]}' differs within frames, so it is not read as the activity"
+        )
     return labels

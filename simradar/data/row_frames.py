@@ -17,7 +17,9 @@ NEAR_FRAMES = 8  # rows this far out of order are late, not a glitch or a restar
 MAX_UNEXPLAINED_GAP = 10_000
 LONG_GAP_S = 60
 CLOCK_TOLERANCE = 0.1  # a computer's timestamps jitter
-TAKE = re.compile(r"(trial|take|run|file|session|clip|rec|recording|rep|sample|seq|sequence)(id|no|nr|number)?")
+TAKE = re.compile(
+    r"(trial|take|run|file|session|clip|rec|recording|rep|sample|seq|sequence)(id|no|nr|number)?"
+)
 TARGET = re.compile(r"tid|(track|target|cluster)(id|idx|index)?")
 
 
@@ -165,9 +167,9 @@ def _is_sorted_otherwise(counter: Column, rows: Rows, name: str) -> bool:
     starts = np.flatnonzero(np.r_[True, falls])
     lows, highs = counter[starts], np.maximum.reduceat(counter, starts)
     frames = np.add.reduceat(np.r_[True, steps != 0], starts)
-    distinct = len(np.unique(counter))
-    if frames.sum() == distinct and np.ptp(counter) < 2 * distinct:  # the runs fit together as one
-        return True
+    distinct = np.unique(counter)
+    if frames.sum() == len(distinct) and np.diff(distinct).max() <= max(NEAR_FRAMES, steps.max()):
+        return True  # the runs fit together as one
     like_takes = bool((frames >= 0.8 * (highs - lows + 1)).all() and np.median(frames) >= 3)
     single_rows = frames.sum() == len(counter)
     wraps = (steps[falls] + _modulus(counter) <= NEAR_FRAMES).all()
@@ -182,11 +184,9 @@ def _is_sorted_otherwise(counter: Column, rows: Rows, name: str) -> bool:
             continue
         if TAKE.fullmatch(key):
             return False
-        if changes[~falls].any():  # a row number or a clock rises too, so it proves nothing
+        if changes[steps > 0].astype(bool).sum() > 0.9 * (steps > 0).sum():  # a row number, or a clock
             continue
-        if TARGET.fullmatch(key) or single_rows:
-            return True
-        if not like_takes and (frames < 0.5 * (highs - lows + 1)).any():
+        if TARGET.fullmatch(key) or single_rows or (frames < 0.5 * (highs - lows + 1)).any():
             return True
     rises = steps[steps > 0]
     if falls.sum() > len(rises) / 2:

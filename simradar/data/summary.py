@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from simradar.data.labels import spellings
 from simradar.data.store import Header, Paths, find_recordings, load_recording, read_header
 from simradar.errors import InputError
 
@@ -34,7 +35,7 @@ class _Group:
                 self.person_frames += piece.frames * len(piece.person_subject)
                 self.person_points += int((piece.point_owner >= 0).sum())
             doing = piece.person_activity
-            if doing is not None and doing.shape[1] > 1:
+            if doing is not None and (doing.shape[1] > 1 or header.source != "synthetic"):
                 for name, count in Counter(doing.ravel().tolist()).items():
                     frames[name] += count / doing.shape[1]
             else:
@@ -49,6 +50,17 @@ class _Group:
             self.seconds_by_activity[name] += share / header.frame_rate_hz
 
 
+def _merge_spellings(groups: list[_Group]) -> None:
+    """`Ann` and `ann` are one person, as they are in training."""
+    subjects = spellings(sorted(name for group in groups for name in group.subjects))
+    activities = spellings(sorted(name for group in groups for name in group.seconds_by_activity))
+    for group in groups:
+        group.subjects = {subjects[name] for name in group.subjects}
+        as_written, group.seconds_by_activity = group.seconds_by_activity, defaultdict(float)
+        for name, seconds in as_written.items():
+            group.seconds_by_activity[activities[name]] += seconds
+
+
 def info(paths: Paths) -> dict[str, Any]:
     """Totals, with `groups` by radar and source, and under `damaged` a message per unreadable file."""
     groups: dict[tuple[str, str], _Group] = defaultdict(_Group)
@@ -61,6 +73,7 @@ def info(paths: Paths) -> dict[str, Any]:
             damaged.append(str(error))
             continue
         frames += header.frames
+    _merge_spellings(list(groups.values()))
     rows: list[dict[str, Any]] = [
         {
             "radar": radar,

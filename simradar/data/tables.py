@@ -15,12 +15,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from simradar.data.options import NotData
+from simradar.data.options import Companion, NotData
 from simradar.errors import InputError
 
 SEPARATORS = ";\t|, "
 MAX_TITLE_LINES = 50
 MAX_LINE_CHARACTERS = 100_000
+MIN_JOINTS = 10
 MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-"]
 OTHER_FORMATS = {
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "a workbook"),
@@ -74,9 +75,7 @@ class Table:
                 sep=r"\s+" if self.separator == " " else self.separator,
                 names=range(width),
                 dtype=dict.fromkeys(text_columns, object),
-                na_values={
-                    n: [""] if n in text_columns else [*MISSING, "NaN", "NA"] for n in range(width)
-                },
+                na_values={n: [""] if n in text_columns else [*MISSING, "NaN", "NA"] for n in range(width)},
                 keep_default_na=False,
                 skipinitialspace=True,
                 skip_blank_lines=False,
@@ -130,7 +129,9 @@ class Cells:
     def lists(self, column: int) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """The numbers in cells such as `[0.1, 0.2]`, end to end, and how many each row holds."""
         which, texts = self.texts(column)
-        items = [re.sub(r"(np\.)?(float|u?int)\d+|array|dtype=|[][(),;]", " ", text).split() for text in texts]
+        items = [
+            re.sub(r"(np\.)?(float|u?int)\d+|array|dtype=|[][(),;]", " ", text).split() for text in texts
+        ]
         counts = np.array([len(item) for item in items])[which]
         ends, flat = np.cumsum(counts), [number for index in which for number in items[index]]
         return self._parsed(flat, column, lambda index: int(np.searchsorted(ends, index, "right"))), counts
@@ -147,7 +148,7 @@ class Cells:
         return values
 
     def check_decimal_mark(self, columns: Collection[int]) -> None:
-        marks = {}
+        marks: dict[str, str] = {}
         for column in columns if any(map(self.is_text, columns)) else ():
             if self.is_text(column):
                 marks |= {mark: text for text in self.texts(column)[1] for mark in ".," if mark in text}
@@ -181,6 +182,8 @@ def open_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
             cells, lines = _record(start[above:], separator)
             if is_header(cells):
                 return Table(path, cells, separator, above + lines)
+    if start and len(re.findall(r"[A-Za-z]{3,}[_. ][Xx]\b", start[0])) >= MIN_JOINTS:
+        raise Companion("it holds a skeleton's joints, not radar points")
     if start and any(_is_row(_record(start, separator)[0], 3) for separator in SEPARATORS):
         raise InputError(
             "it has no header. Add one, or number the columns from 0 for `import csv`: "

@@ -17,7 +17,8 @@ from simradar.ti.cfg_reader import read_cfg
 
 AXES = {"seconds": 10.0, "max_speed_mps": 1.89, "range_db": 45.0, "colours": "matlab_jet"}
 BINS = 201  # a quarter of the rows, and still finer than the window that made the picture
-CLASSES = {"towards": ("walk", "towards"), "away": ("walk", "away"), "limp": ("limp", "towards")}
+# People limp only towards the radar. Walks away are a class apart, or direction would tell walk from limp.
+CLASSES = {"towards": ("walk", "towards"), "away": ("walk_away", "away"), "limp": ("limp", "towards")}
 FOLDER_BY_CODE = {"00": "towards", "05": "towards", "06": "away", "17": "limp"}
 NAME = re.compile(r"\d\d(?P<code>\d\d)\d\d(?P<person>\d\d)_(?P<time>\d{10})")
 CFG = """

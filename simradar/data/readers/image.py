@@ -14,11 +14,29 @@ from simradar.data.recording import Recording
 from simradar.errors import InputError
 from simradar.settings import unknown
 
-COMMON_COLOURS = ("matlab_jet", "jet", "viridis", "turbo", "inferno", "magma", "plasma", "hot", "gray")
+COMMON_COLOURS = (
+    "matlab_jet",
+    "parula",
+    "jet",
+    "viridis",
+    "turbo",
+    "inferno",
+    "magma",
+    "plasma",
+    "hot",
+    "gray",
+)
+# MATLAB's default map, as even steps from the weakest to the strongest.
+PARULA = (
+    (62, 38, 168), (69, 56, 215), (72, 79, 242), (67, 103, 253), (47, 128, 250), (39, 151, 235),
+    (28, 170, 223), (0, 185, 199), (41, 195, 170), (72, 203, 134), (129, 204, 89), (187, 196, 47),
+    (234, 186, 48), (254, 199, 53), (245, 225, 40), (249, 251, 21),
+)  # fmt: skip
 MAX_PIXELS = 40_000_000
 DEFAULT_RANGE_DB = 45.0
 EXACT, FAR = 2.0, 40.0  # distances in RGB: rounding, and more than JPEG explains
 MAX_FAR_SHARE = 0.02
+GREYS = np.arange(256) * 0x010101
 
 
 def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
@@ -63,10 +81,14 @@ def picture_db(path: Path, options: ImportOptions) -> NDArray[np.float32]:
             break
     _, far_share, level = min(fits, key=lambda fit: fit[0])
     if far_share > MAX_FAR_SHARE:
-        raise InputError(
-            f"{far_share:.0%} of the pixels are not in the colour map. Crop away axes, margins and the "
-            "colour bar, or name the map with --colours"
+        edge = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+        has_margin = np.isin(edge, GREYS).mean() > 0.4
+        advice = (
+            "Crop away axes, margins and the colour bar"
+            if has_margin
+            else "Name the right map with --colours"
         )
+        raise InputError(f"{far_share:.0%} of the pixels are not in the colour map. {advice}")
     level_of = np.zeros(1 << 24, np.uint8)
     level_of[colours] = level
     return np.linspace(-(options.range_db or DEFAULT_RANGE_DB), 0, 256, dtype=np.float32)[level_of[pixels]]
@@ -91,10 +113,14 @@ def _palette(name: str) -> NDArray[np.float32]:
     if name == "matlab_jet":  # three trapezoids; matplotlib's jet has other corners
         ramp = np.arange(1, 257)[:, None] / 64 - np.array([3, 2, 1])
         return np.floor(255 * np.clip(1.5 - np.abs(ramp), 0, 1)).astype(np.float32)
+    if name == "parula":
+        steps = np.linspace(0, 255, len(PARULA))
+        channels = [np.interp(np.arange(256), steps, channel) for channel in zip(*PARULA, strict=True)]
+        return np.stack(channels, axis=1, dtype=np.float32)
     from matplotlib import colormaps
 
     if name not in colormaps:
-        raise InputError(unknown("colour map", name, ["matlab_jet", *colormaps]))
+        raise InputError(unknown("colour map", name, ["matlab_jet", "parula", *colormaps]))
     return colormaps[name](np.linspace(0, 1, 256), bytes=True)[:, :3].astype(np.float32)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from simradar.data.frames import cloud_recording, frame_indices, peak_db
 from simradar.data.options import ImportOptions, Note, path_parts
+from simradar.data.readers import csv
 from simradar.data.recording import Recording
 from simradar.data.tables import open_table, plain_name
 from simradar.errors import InputError
@@ -45,10 +46,20 @@ def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
     # Columns go by position: `m` names two of them, and at 60 GHz intensity has no name.
     table = open_table(
         path,
-        lambda cells: len(cells) >= 10 and list(map(plain_name, cells[:6])) == HEADER,
+        lambda cells: len(cells) >= 7 and list(map(plain_name, cells[:6])) == HEADER,
         "mmGait's columns (Frame #, # Obj, X, Y, Z, Doppler, ...)",
     )
-    rows = table.numbers([0, *range(2, 10)])
+    if len(table.header) < 10:
+        note("it has no dates, like the MARS data, so it is read with no radar and no labels of its own")
+        known = {
+            "frame_rate_hz": options.frame_rate_hz or (None if options.radar else 10),
+            "intensity": "peak",
+        }
+        as_written = {"unit": "m", "forward": "y", "velocity_unit": "m/s", "positive": "receding"}
+        yield from csv.read(path, options.model_copy(update=known | as_written), note)
+        return
+    cells = table.cells()
+    rows = np.stack([cells.numbers(column) for column in (0, *range(2, 10))], axis=1)[cells.filled]
     valid = np.isfinite(rows).all(axis=1) & (np.abs(rows[:, 1:5]) < 100).all(axis=1)
     if not valid.any():
         raise InputError("the table holds no points")

@@ -11,7 +11,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from simradar.data.frames import cloud_recording, peak_db
-from simradar.data.options import ImportOptions, Note, path_parts
+from simradar.data.options import ImportOptions, NotData, Note, path_parts
 from simradar.data.recording import Recording
 from simradar.errors import InputError
 from simradar.radar import Radar
@@ -53,7 +53,8 @@ def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
         & (rows[INTENSITY] <= MAX_INTENSITY)
     )
     if not valid.any():
-        raise InputError("no RadHAR points (lines such as 'point_id: 0' and 'x: 0.5'). Check the format")
+        refusal = InputError if len(ids) else NotData
+        raise refusal("no RadHAR points (lines such as 'point_id: 0' and 'x: 0.5'). Check the format")
     if dropped := int((~valid).sum()):
         note(f"dropped {dropped} corrupt points")
         rows = rows[:, valid]
