@@ -119,11 +119,19 @@ def _ordered(
     order = np.arange(len(counter))
     if not (np.diff(counter) < 0).any():
         return order, counter - counter[0]
-    counter = _without_glitches(counter, name, note)
+    mended = _without_glitches(counter)
     timed = time_s is not None and bool(np.isfinite(time_s).all() and np.ptp(time_s) > 0)
     in_time = time_s is not None and timed and (np.diff(time_s) >= 0).all()
-    if not in_time and _is_sorted_otherwise(counter, rows, name):
+    falls, real_falls = ((np.diff(numbers) < 0).sum() for numbers in (counter, mended))
+    # Among rows sorted by another column, a few falls look like glitches by chance.
+    if not in_time and _is_sorted_otherwise(counter if real_falls > 0.8 * falls else mended, rows, name):
         order = np.lexsort((counter, time_s) if time_s is not None and timed else (counter,))
+    elif len(strays := np.flatnonzero(mended != counter)):
+        note(
+            f"{len(strays)} rows, from data row {strays[0] + 1}, have a stray {name}; "
+            "they are put between their neighbours"
+        )
+        counter = mended
     counter = counter[order]
     steps = np.diff(counter, prepend=counter[0])
     restarts = (steps < -NEAR_FRAMES) | ((steps < -1) & (counter <= counter.min() + 1))
@@ -141,19 +149,15 @@ def _modulus(counter: Column) -> float:
     return float(2 ** max(8, np.ceil(np.log2(np.ptp(counter) + 1))))
 
 
-def _without_glitches(counter: Column, name: str, note: Note) -> Column:
+def _without_glitches(counter: Column) -> Column:
     """A number far from two neighbours that follow each other is put between them."""
     firsts = np.flatnonzero(np.diff(counter, prepend=np.nan))
     numbers = counter[firsts]
     before, own, after = numbers[:-2], numbers[1:-1], numbers[2:]
     glitched = (after >= before) & (after - before <= NEAR_FRAMES) & (abs(own - before) > 2 * NEAR_FRAMES)
-    if not glitched.any() or (np.diff(numbers) < 0).sum() > max(1, len(numbers) / 10):
+    falls = (np.diff(numbers) < 0).sum()
+    if not glitched.any() or falls > max(1, len(numbers) / 10):
         return counter
-    at = 1 + int(glitched.argmax())
-    note(
-        f"{glitched.sum()} stray values in the {name} column, the first in data row {firsts[at] + 1}, "
-        "are put between their neighbours"
-    )
     own[glitched] = np.floor((before + after) / 2)[glitched]
     return np.repeat(numbers, np.diff(firsts, append=len(counter)))
 
