@@ -206,7 +206,7 @@ class _Run:
                 target, earlier = path, recipe
                 namesakes.remove(path)
                 break
-        options = self.settings.model_copy(update=folder_labels(levels, folders))
+        options = self.settings.model_copy(update=self._folder_labels(file, levels, folders))
         given = options.model_dump(mode="json", exclude_defaults=True)
         takes = {*EVERY_FORMAT, *FORMATS[self.format][1]}.intersection(KEPT_OPTIONS)
         before = (earlier or {}).get("options", {})
@@ -214,6 +214,17 @@ class _Run:
             given = kept | given
             options = ImportOptions.checked(given)
         return _Job(file, target, options, {"format": self.format, "file": tail, "options": given}, earlier)
+
+    def _folder_labels(self, file: Path, levels: list[str], folders: tuple[str, ...]) -> dict[str, str]:
+        try:
+            return folder_labels(levels, folders)
+        except InputError:
+            try:  # a README above the labelled folders is no fault
+                next(read_pieces(self.format, file, self.settings, lambda _: None))
+            except InputError as error:
+                if is_stray(file, error):
+                    raise
+            raise
 
     def _surveyed(self, jobs: list[_Job], survey: Survey, progress: Callable[[float], None]) -> list[_Job]:
         """The tables that can be read. Those already imported count too, so that all share one reading."""

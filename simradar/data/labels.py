@@ -1,6 +1,7 @@
 """Who was recorded and what they did, as users write it in flags, folder names and table columns."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -33,7 +34,10 @@ def tidy(labels: dict[str, str]) -> dict[str, str]:
 def spellings(labels: Iterable[str]) -> dict[str, str]:
     """For each label, the first one that differs from it only in case or outer spaces."""
     first: dict[str, str] = {}
-    return {label: first.setdefault(label.strip().casefold(), label.strip()) for label in labels}
+    return {
+        label: first.setdefault(unicodedata.normalize("NFKC", label).strip().casefold(), label.strip())
+        for label in labels
+    }
 
 
 def folder_levels(labels: str) -> list[str]:
@@ -63,13 +67,14 @@ def frame_labels(
 
     None if the labels belong to points, not frames. A frame with no row takes the label on both its sides.
     """
-    distinct, merged = np.unique(list(map(spellings(names).get, names)), return_inverse=True)  # type: ignore[call-overload]
+    spelling = spellings(names)
+    distinct, merged = np.unique([spelling[name] for name in names], return_inverse=True)
     rows = merged[which]
     codes = np.full(frames[-1] + 1, -1)
     codes[frames] = 0
     codes[frames[rows > 0]] = rows[rows > 0]
     present = np.flatnonzero(codes >= 0)
-    if len(np.unique(frames[(rows > 0) & (rows != codes[frames])])) > len(present) / 10:
+    if len(np.unique(frames[(rows > 0) & (rows != codes[frames])])) > max(1, len(present) / 10):
         return None
     every = np.arange(len(codes))
     before = codes[present[np.maximum(np.searchsorted(present, every, "right") - 1, 0)]]

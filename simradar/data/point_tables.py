@@ -101,7 +101,8 @@ def read_point_table(path: Path, options: ImportOptions, note: Note) -> PointTab
         others = (n for n in range(len(table.header)) if n not in clocks and not cells.is_text(n))
         return {plain_name(table.header[n]): cells.numbers(n)[source_rows[kept]] for n in others}
 
-    rows = Rows(*(None if c is None else c[kept] for c in (counter, time)), time_unit_s, sort_keys)  # type: ignore[call-arg, arg-type]
+    counter, time = (None if column is None else column[kept] for column in (counter, time))
+    rows = Rows(counter, time, time_unit_s, sort_keys)
     order, frames, rate_hz = place_rows(rows, options, note)
     order = kept[order]
     in_metres, in_mps = _apply_named_units(points, roles, table, options)
@@ -316,7 +317,5 @@ def _activities(
     names = ["" if text.lower() in ("nan", "n/a", "#n/a", "null") else activity_label(text) for text in texts]
     labels = frame_labels(frames, which[rows], names)
     if labels is None:
-        note(
-            f"'{cells.table.header[column]}' differs within frames, so it is not read as the activity"
-        )
+        note(f"'{cells.table.header[column]}' differs within frames, so it is not read as the activity")
     return labels

@@ -36,7 +36,11 @@ class Reading(Frozen):
     def differences(self, other: "Reading") -> str:
         """The other's sign and scale, as flags, where they differ. One table alone may not show these."""
         flags = {f"--positive {other.positive}"} if other.positive != self.positive else set()
-        flags |= {f"--intensity {kind}" for name, kind in other.intensity.items() if self.intensity.get(name, kind) != kind}
+        flags |= {
+            f"--intensity {kind}"
+            for name, kind in other.intensity.items()
+            if self.intensity.get(name, kind) != kind
+        }
         return " ".join(sorted(flags))
 
     def applied(self, table: PointTable) -> tuple[NDArray[np.float32], Literal["peak_db", "snr_db"]]:
@@ -272,7 +276,7 @@ def _positive(
         if not options.positive:
             raise InputError(
                 f"{fault}. Name a signed column with --columns velocity=NAME, or keep this one with "
-                "--positive receding"
+                "--positive receding or approaching"
             )
         note(fault)
     if options.positive:
@@ -286,8 +290,10 @@ def _positive(
         return earlier.positive
     elif shown is None and sum(table.moving for table in tables) >= 2 * MIN_POINTS:
         note(
-            "nobody walks far enough to show Doppler's sign, so positive is taken as receding; --positive sets it"
-            + ". The velocity is never negative, so check that it is not a speed" * (not any(t.signed for t in tables))
+            "nobody walks far enough to show Doppler's sign, so positive is taken as receding; "
+            "--positive sets it"
+            + ". The velocity is never negative, so check that it is not a speed"
+            * (not any(t.signed for t in tables))
         )
     return shown or "receding"
 

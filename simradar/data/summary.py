@@ -35,7 +35,7 @@ class _Group:
                 self.person_frames += piece.frames * len(piece.person_subject)
                 self.person_points += int((piece.point_owner >= 0).sum())
             doing = piece.person_activity
-            if doing is not None and (doing.shape[1] > 1 or header.source != "synthetic"):
+            if doing is not None and doing.shape[1] > 0:
                 for name, count in Counter(doing.ravel().tolist()).items():
                     frames[name] += count / doing.shape[1]
             else:

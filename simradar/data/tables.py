@@ -124,7 +124,7 @@ class Cells:
 
     def holds_lists(self, column: int) -> bool:
         texts = (cell for cell in self.columns[column] if isinstance(cell, str))
-        return self.is_text(column) and next(texts, "").startswith(("[", "("))
+        return self.is_text(column) and next(texts, "").startswith("[")
 
     def lists(self, column: int) -> tuple[NDArray[np.float64], NDArray[np.intp]]:
         """The numbers in cells such as `[0.1, 0.2]`, end to end, and how many each row holds."""

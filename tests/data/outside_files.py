@@ -48,6 +48,19 @@ def write(path, content):
     return path
 
 
+def walker(frames=160, speed_mps=1.0):
+    """Rows of frame, x, y, z, velocity and SNR: six points a frame at 20 Hz, turning every 4 s."""
+    rng, frame = np.random.default_rng(0), np.repeat(np.arange(frames), 6)
+    phase_s = frame / 20 % 8
+    y = 1.5 + speed_mps * np.minimum(phase_s, 8 - phase_s)
+    means = np.stack([0 * y, y, 0 * y, np.where(phase_s < 4, speed_mps, -speed_mps), 0 * y + 20], axis=1)
+    return np.c_[frame, rng.normal(means, [0.15, 0.1, 0.3, 0.3, 3]).round(3)]
+
+
+def write_table(path, rows, header="frame,x,y,z,v,snr"):
+    return write(path, "\n".join([header, *(",".join(map(str, row)) for row in np.asarray(rows).tolist())]))
+
+
 def radhar_text(rows, secs=1561864197):
     """Rows of point id, x, y, z, velocity and intensity."""
     return "".join(MESSAGE.format(*row, secs=secs) for row in rows)

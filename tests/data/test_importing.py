@@ -36,7 +36,8 @@ def test_a_folder_is_mirrored_and_never_changed(cli, source, tmp_path):
 def test_a_bad_file_is_named_and_the_rest_are_imported(cli, source):
     write(source / "Train/walk/broken.txt", "x" * 1000)
     code, out, error = cli("import", "radhar", source, "--json")
-    assert code == 2 and "broken.txt" in error and "README" not in error
+    (failure,) = json.loads(out)["failures"]
+    assert code == 2 and "broken.txt" in failure and "README" in error and "1 .png" in error
     assert len(json.loads(out)["recordings"]) == len(find_recordings("data/real")) == 3
 
 
@@ -63,11 +64,38 @@ def test_different_work_is_never_overwritten_and_nothing_is_doubled(source, tmp_
     import_recordings("radhar", source, out)
     before = contents(out)
     assert import_recordings("radhar", file, out).already_there == 1
-    with pytest.raises(InputError, match="other settings"):
-        import_recordings("radhar", file, out, activity="jog")
     assert contents(out) == before
     import_recordings("radhar", write(file, radhar_text([(0, 5, 0, 0, 0, 10)])), out)
     assert before.items() < contents(out).items()
+
+
+def test_relabelling_updates_in_place_and_loses_nothing(source, tmp_path):
+    out, file = tmp_path / "out", source / "Train/walk/a.txt"
+    import_recordings("radhar", source, out, subject="ann ", height_m=2)
+    imported = import_recordings("radhar", file, out, activity=" Jumping Jack")
+    recording = load_recording(imported.recordings[0])
+    assert (recording.activity, recording.subject, recording.mount.height_m) == ("jumping_jack", "ann", 2)
+    assert imported.updated == 1 and "new activity" in imported.notes[0] and len(find_recordings(out)) == 3
+    before = contents(out)
+    with pytest.raises(InputError, match="no header"):
+        import_recordings("csv", file, out)
+    assert contents(out) == before
+
+
+def test_folders_give_labels(cli, source):
+    assert cli("import", "radhar", source, "--labels", "_/subject")[0] == 0
+    assert cli("import", "radhar", source, "--labels", "session")[0] == 0
+    labels = [(r.session, r.subject) for r in map(load_recording, find_recordings("data/real"))]
+    assert labels == [("Test", "walk"), ("Train", "jump"), ("Train", "walk")]
+
+
+def test_no_table_is_passed_over_for_its_name_and_no_mount_is_one_note(cli, tmp_path):
+    for name, last in {"a": 2, "b": 3, "thumbs_up": "oops", "notes": "oops"}.items():
+        write(tmp_path / f"in/{name}.csv", f"frame,x,y,z,v,snr\n1,0,{last},0,1,9")
+    code, _, error = cli("import", "csv", tmp_path / "in", "--frame-rate", 10)
+    assert code == 2 and "thumbs_up.csv: line 2" in error and "notes.csv: line 2" in error
+    assert error.count("--height") == 1
+    assert "--tilt needs --height" in cli("import", "csv", tmp_path / "in/a.csv", "--tilt", 5)[2]
 
 
 def test_a_second_run_into_one_folder_is_refused(source, tmp_path):
@@ -83,6 +111,9 @@ def test_a_second_run_into_one_folder_is_refused(source, tmp_path):
         (["uart", "source"], "holds no uart files"),
         (["radhar", "source", "--raw"], "it is for idrad, dca1000"),
         (["csv", "source", "--unit", "feet"], "'m', 'cm' or 'mm'"),
+        (["radhar", "source", "--labels", "subjet"], "Did you mean 'subject'"),
+        (["radhar", "source", "--labels", "subject", "--subject", "a"], "Leave one out"),
+        (["radhar", "source", "--labels", "_/_/subject"], "finds no subject"),
         (["dca1000", "source/README.txt"], "--radar"),
         (["idrad", "source/README.txt"], "HDF5"),
         (["ci4r", "source"], "photo.png: not a picture"),

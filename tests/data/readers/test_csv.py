@@ -2,6 +2,7 @@ import pytest
 from pytest import approx
 
 from simradar import InputError, import_recordings, load_recording
+from simradar.data.summary import info
 from tests.data.outside_files import read, write
 
 CLEAN = "frame,x,y,z,velocity,intensity\n7,0.5,2.25,-0.1,-1.5,40\n7,0.25,2,0,0.5,20\n9,0,3,1,0,60\n"
@@ -133,5 +134,93 @@ def test_dates_are_times_unless_they_are_whole_seconds(table):
         table("timestamp,x,y,v" + rows.replace(".9", "").replace(".100", ""), frame_rate_hz=None)
 
 
-def test_labels_in_the_table_are_not_passed_over_in_silence(table):
-    assert "activity column is not read" in table("frame,x,y,v,Activity\n1,0,2,1,walk")[1]
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("\n".join(ROWS), dict(zip(HEADER.split(","), range(6), strict=True))),
+        (
+            "\n".join(ROWS).replace(",", ";").replace(".", ","),
+            dict(zip(HEADER.split(","), "012345", strict=True)),
+        ),
+        (CLEAN.replace("intensity", "intensity,note").replace(",40", ',40,"two\nlines"'), None),
+        ("y,Frame,X,Y,Z,v,intensity\n" + "".join(f"2019,{row}\n" for row in ROWS), None),
+        (
+            "y,Y,Frame,X,Z,v,intensity\n1,2.25,7,0.5,-0.1,-1.5,40\n1,2,7,0.25,0,0.5,20\n1,3,9,0,1,0,60",
+            {"y": "Y"},
+        ),
+        (
+            CLEAN.replace("velocity", "D (km/h)").replace("-1.5", "-5.4").replace("0.5,20", "1.8,20"),
+            {"velocity": "D (km/h)"},
+        ),
+        (CLEAN.replace("\n9", "\n8,0,0,0,0,0\n9"), None),
+        (
+            "posx,x1,y1,z1,v1,snr1,x2,y2,z2,v2,snr2\n9,0.5,2.25,-0.1,-1.5,40,0.25,2,0,0.5,20\n"
+            "9,,,,,,,,,,\n9,0,3,1,0,60,0,0,0,0,0",
+            None,
+        ),
+        (
+            'x,y,z,v,snr\n"[0.5, 0.25]","[2.25, 2]",[-0.1 0.],"[-1.5, 0.5]","[40, 20]"\n'
+            "[],[],[],[],[]\n[0],[3],[1],[0],[np.int16(60)]",
+            None,
+        ),
+    ],
+)
+def test_other_layouts(table, text, columns):
+    recording, _ = table(text, columns=columns)
+    assert recording.points.ravel() == approx(POINTS)
+    assert recording.point_counts.tolist() == [2, 0, 1]
+
+
+def test_a_number_in_brackets_is_no_list(table):
+    with pytest.raises(InputError, match="line 2, column 'x'"):
+        table(CLEAN.replace("7,0.5", "7,(0.5)"))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.mat", b"\x89\xff", "MATLAB"),
+        ("a.npz", b"PK", "NumPy"),
+        ("a.xlsx", b"PK", "workbook"),
+        ("a.csv", '{\n "cfg": []}', "JSON"),
+    ],
+)
+def test_other_formats_are_named(tmp_path, name, content, cause):
+    write(tmp_path / "in" / name, content)
+    for source in (tmp_path / "in", tmp_path / "in" / name):
+        with pytest.raises(InputError, match=cause):
+            import_recordings("csv", source, tmp_path / "out")
+
+
+def test_a_unit_flag_that_a_name_contradicts_is_refused(table):
+    with pytest.raises(InputError, match="Leave --unit out"):
+        table(CLEAN.replace(",x,", ",x_mm,"), unit="cm")
+
+
+def test_a_label_column_gives_timed_labels(tmp_path):
+    rows = ["1,Walk,Ann", "2,walk ,ann ", "4,walk,Ann", "5,,Ann", "6,Wave,", "7,wave,Ann"]
+    source = write(
+        tmp_path / "a.csv", "x,y,v,frame,Label,subject" + "".join(f"\n0,2,1,{row}" for row in rows)
+    )
+    recording = load_recording(
+        import_recordings("csv", source, tmp_path / "out", frame_rate_hz=1).recordings[0]
+    )
+    assert recording.person_activity.T.tolist() == [["walk"] * 4 + ["", "Wave", "Wave"]]
+    assert (recording.subject, recording.person_subject, recording.activity) == ("Ann", ("Ann",), "")
+    assert info(tmp_path / "out")["groups"][0]["seconds_by_activity"] == {"": 1, "Wave": 2, "walk": 4}
+
+
+def test_one_label_is_the_activity_and_a_flag_replaces_the_column(table):
+    text = "frame,x,y,v,class\n1,0,2,1,01\n2,0,2,1,01"
+    recording, _ = table(text)
+    assert (recording.activity, recording.person_subject) == ("01", ("",))
+    recording, notes = table(text, activity="jog")
+    assert (recording.activity, recording.person_activity) == ("jog", None) and "replaces the column" in notes
+
+
+def test_labels_of_points_and_of_several_people_are_not_taken(table):
+    text = "frame,x,y,v,label" + "".join(f"\n{row // 2},0,2,1,{row % 2}" for row in range(8))
+    recording, notes = table(text)
+    assert recording.person_activity is None and "not read as the activity" in notes
+    with pytest.raises(InputError, match="2 people"):
+        table(text.replace("label", "subject"))

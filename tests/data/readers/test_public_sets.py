@@ -93,6 +93,28 @@ def test_colours_invert_without_being_named(tmp_path, colours):
     )
 
 
+def test_ci4r_walks_away_are_a_class_apart(tmp_path):
+    path = jet_picture(tmp_path / "Away/04060001_1574114809_Raw_0.png", np.zeros((8, 8), int))
+    assert read("ci4r", path)[0].activity == "walk_away"
+
+
+def test_parula_is_found_and_a_wrong_map_is_not_blamed_on_axes(tmp_path):
+    # Five of MATLAB's colours, from the weakest to the strongest.
+    colours = [
+        [0.2422, 0.1504, 0.6603],
+        [0.2813, 0.3228, 0.9579],
+        [0.0297, 0.7082, 0.8163],
+        [0.7344, 0.7679, 0.1852],
+        [0.9769, 0.9839, 0.0805],
+    ]
+    Image.fromarray((255 * np.array([colours])).astype(np.uint8)).save(path := tmp_path / "a.png")
+    axes = {"seconds": 1, "max_speed_mps": 1, "range_db": 63}
+    levels = read("image", path, **axes)[0].spectrogram.ravel()
+    assert (levels[0], levels[-1]) == (-63, 0) and (np.diff(levels) > 5).all()
+    with pytest.raises(InputError, match="Name the right map"):
+        read("image", path, colours="hot", **axes)
+
+
 def test_a_picture_with_margins_or_no_axes_is_refused(tmp_path):
     path = jet_picture(tmp_path / "a.png", np.arange(256).reshape(16, 16))
     with pytest.raises(InputError, match="--seconds"):
