@@ -145,8 +145,9 @@ def _ordered(
 
 
 def _modulus(counter: Column) -> float:
-    """Where a counter of whole bits would wrap."""
-    return float(2 ** max(8, np.ceil(np.log2(np.ptp(counter) + 1))))
+    """The span of a counter that fills eight or more whole bits, and so wraps. Else infinity."""
+    span = int(np.ptp(counter)) + 1
+    return span if span >= 256 and span.bit_count() == 1 else np.inf
 
 
 def _without_glitches(counter: Column) -> Column:
