@@ -69,12 +69,14 @@ def _seconds(moments: list[re.Match[str]]) -> NDArray[np.float64]:
 
 def tick_s(time: NDArray[np.float64], counter: NDArray[np.float64] | None, note: Note) -> float:
     """The unit of a clock that names none: from its size if it is Unix time, else from its steps."""
+    if counter is not None:  # each point may have a time of its own
+        time = time[np.diff(counter, prepend=np.nan) != 0]
     ticks = np.unique(time[np.isfinite(time)])
     if len(ticks) < 2:
         return 1.0
     step = np.median(np.diff(ticks))
     if counter is not None:  # a coarse clock ticks less often than the frames
-        step *= min(1, len(ticks) / (1 + np.count_nonzero(np.diff(counter))))
+        step *= min(1, len(ticks) / len(np.unique(counter)))
     for name, unit_s in TICKS_S.items():
         is_unix = UNIX_S[0] < ticks[len(ticks) // 2] * unit_s < UNIX_S[1] and step * unit_s <= 2
         if is_unix or (len(ticks) >= MIN_TICKS and 0.005 <= step * unit_s <= 0.25):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from simradar.data.clocks import MIN_TICKS, clock_rate_hz, tick_s
@@ -14,6 +15,7 @@ from simradar.errors import InputError
 
 Column = NDArray[np.float64]
 NEAR_FRAMES = 8  # rows this far out of order are late, not a glitch or a restart
+MAX_GLITCH_FRAMES = 4
 MAX_UNEXPLAINED_GAP = 10_000
 LONG_GAP_S = 60
 CLOCK_TOLERANCE = 0.1  # a computer's timestamps jitter
@@ -60,7 +62,9 @@ def place_rows(
         gap = f"{gaps[widest] - 1:,.0f} frames are missing before data row {order[widest] + 1}"
         passed_s = 0 if time_s is None else np.ptp(time_s[order[widest - 1 : widest + 1]])
         confirmed = rows.counter is counter and passed_s > gaps[widest] / rate_hz / 2
-        if gaps[widest] > max(MAX_UNEXPLAINED_GAP, 10 * np.count_nonzero(gaps)) and not confirmed:
+        seen = np.count_nonzero(gaps)
+        is_lone = min(np.count_nonzero(gaps[:widest]), np.count_nonzero(gaps[widest + 1 :])) == 0
+        if gaps[widest] > (2 * seen if is_lone else max(MAX_UNEXPLAINED_GAP, 10 * seen)) and not confirmed:
             raise InputError(f"{gap}. Correct that row, or split the file there")
         note(f"{gap}; they are left empty")
     return order, indices, rate_hz
@@ -126,6 +130,8 @@ def _ordered(
     # Among rows sorted by another column, a few falls look like glitches by chance.
     if not in_time and _is_sorted_otherwise(counter if real_falls > 0.8 * falls else mended, rows, name):
         order = np.lexsort((counter, time_s) if time_s is not None and timed else (counter,))
+        if len(counter) >= MIN_TICKS:
+            note(f"the rows are not in order of {name}, so rows with the same {name} are gathered")
     elif len(strays := np.flatnonzero(mended != counter)):
         note(
             f"{len(strays)} rows, from data row {strays[0] + 1}, have a stray {name}; "
@@ -151,15 +157,17 @@ def _modulus(counter: Column) -> float:
 
 
 def _without_glitches(counter: Column) -> Column:
-    """A number far from two neighbours that follow each other is put between them."""
+    """A few numbers far from two neighbours that follow each other are put between them."""
     firsts = np.flatnonzero(np.diff(counter, prepend=np.nan))
     numbers = counter[firsts]
-    before, own, after = numbers[:-2], numbers[1:-1], numbers[2:]
-    glitched = (after >= before) & (after - before <= NEAR_FRAMES) & (abs(own - before) > 2 * NEAR_FRAMES)
-    falls = (np.diff(numbers) < 0).sum()
-    if not glitched.any() or falls > max(1, len(numbers) / 10):
+    if (np.diff(numbers) < 0).sum() > max(1, len(numbers) / 10):
         return counter
-    own[glitched] = np.floor((before + after) / 2)[glitched]
+    for width in range(1, min(MAX_GLITCH_FRAMES, len(numbers) - 2) + 1):
+        spans = sliding_window_view(numbers, width + 2)
+        before, after = spans[:, :1], spans[:, -1:]
+        far = (abs(spans[:, 1:-1] - before) > NEAR_FRAMES) & (abs(spans[:, 1:-1] - after) > NEAR_FRAMES)
+        for at in np.flatnonzero((far & (after >= before) & (after - before <= NEAR_FRAMES)).all(axis=1)):
+            numbers[at : at + width + 2] = np.linspace(spans[at, 0], spans[at, -1], width + 2).round()
     return np.repeat(numbers, np.diff(firsts, append=len(counter)))
 
 
@@ -196,5 +204,6 @@ def _is_sorted_otherwise(counter: Column, rows: Rows, name: str) -> bool:
     rises = steps[steps > 0]
     if falls.sum() > len(rises) / 2:
         return True
-    # Takes cover their frames. Many runs that each hold only some of them are parts of one take.
-    return len(starts) > 3 and bool(np.median(frames / (highs - lows + 1)) < 0.5 or np.median(frames) < 3)
+    # A take holds whole frames, so many runs with scattered single rows are parts of one take.
+    scattered = np.median(frames / (highs - lows + 1)) < 0.5 and len(counter) < 2 * frames.sum()
+    return len(starts) > 3 and bool(scattered or np.median(frames) < 3)

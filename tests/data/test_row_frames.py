@@ -34,14 +34,25 @@ def test_a_frame_lost_where_the_counter_wraps_keeps_its_place():
     assert np.array_equal(placed(frames % 256), frames)
 
 
-@pytest.mark.parametrize("stray", [0, 1_000_300, -7])
+@pytest.mark.parametrize("stray", [0, 1_000_300, -7, 312])
 def test_a_glitch_is_put_back(stray):
     assert np.array_equal(placed(np.where(FRAMES == 300, stray, FRAMES)), FRAMES)
+
+
+def test_a_burst_of_glitches_is_put_back():
+    assert np.array_equal(placed(FRAMES + 4096 * (abs(FRAMES - 300) < 2)), FRAMES)
+
+
+def test_takes_with_many_empty_frames_follow_each_other():
+    frames = FRAMES[FRAMES % 3 == 0]
+    assert np.array_equal(placed(frames % 60), frames - 2 * (frames // 60))
 
 
 def test_a_leap_that_nothing_explains_names_its_row():
     with pytest.raises(InputError, match="data row 901"):
         placed(FRAMES + 1e6 * (FRAMES >= 300))
+    with pytest.raises(InputError, match="data row 1798"):
+        placed(FRAMES + 4096 * (FRAMES == 599))
 
 
 @settings(max_examples=30, derandomize=True, deadline=None)
