@@ -10,6 +10,7 @@ from platformdirs import user_cache_path
 
 import simradar
 from hil.device.board import runnable_cfg
+from hil.device.calibration import as_simulated
 from hil.emulator.routine import as_asked
 from simradar.errors import InputError
 from simradar.learn.enrolment import gallery_path
@@ -50,7 +51,7 @@ def choose_models(
     for run, model in models.items():
         say(f"Using {run}, the latest {model.card.network} model of {model.task} for radar '{radar.name}'.")
     if not any(model.task == "activity" for model in models.values()):
-        folder = _trained_on_simulation(radar, activities, say, stages)
+        folder = _trained_on_simulation(as_simulated(radar), activities, say, stages)
         models[str(folder)] = Model.load(folder)
     return models
 

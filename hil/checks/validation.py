@@ -14,6 +14,7 @@ from hil.checks.models import check_model
 from hil.checks.results import Validation, make_room
 from hil.checks.simulator import check_simulator
 from hil.device.board import Board, runnable_cfg
+from hil.device.calibration import as_simulated
 from hil.device.recording import RecordingCutShort, record
 from hil.device.stream import Arrival
 from hil.emulator.scenes import STRANGER, is_simulated
@@ -91,7 +92,7 @@ def validate(
             board, radar, steps, seconds, out / "recordings", f"{started:%Y-%m-%d_%H%M%S}", guide
         )
         guide.say("\nChecking the recordings.")
-        validation = _check(board, radar, chosen, session, out)
+        validation = _check(board, as_simulated(radar), chosen, session, out)
         validation.write()
     return validation
 

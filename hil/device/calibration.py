@@ -56,3 +56,8 @@ class Calibration(Frozen):
             return radar
         weights = [self.weights[slot] for slot in calibration_slots(radar.board)]
         return radar.changed(detection={"range_bias_m": self.range_bias_m, "channel_weights": weights})
+
+
+def as_simulated(radar: Radar) -> Radar:
+    """A calibration undoes the errors of one real board, which a simulated board does not have."""
+    return radar.changed(detection={"range_bias_m": 0, "channel_weights": ()})

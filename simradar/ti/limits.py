@@ -98,7 +98,7 @@ def _demo(radar: Radar, setup: BoardSetup, firmware: Firmware) -> Iterator[Probl
 
 
 def unmodelled(radar: Radar) -> list[str]:
-    """Settings that change the board's points, but not those that we compute from samples."""
+    """Settings that change a person's points on the board, but not those that we compute from samples."""
     if (setup := radar.board) is None:
         return []
     speeds, reach_mps = setup.arguments_of("cfarFovCfg"), radar.max_speed_mps - radar.velocity_bin_mps / 2
@@ -106,7 +106,6 @@ def unmodelled(radar: Radar) -> list[str]:
         "extendedMaxVelocity": speed_spans(radar) > 1,
         "cfarFovCfg's limit on speed": min(-speeds.get("low", -1e3), speeds.get("high", 1e3)) < reach_mps,
         "aoaFovCfg": any(abs(degrees) < 90 for degrees in setup.arguments_of("aoaFovCfg").values()),
-        "calibDcRangeSig": setup.arguments_of("calibDcRangeSig").get("on"),
         "nearFieldCfg": setup.arguments_of("nearFieldCfg").get("on"),
         "adcCfg's complex 2x format": setup.arguments_of("adcCfg").get("format"),
         "a back-off that differs between transmitters": setup.arguments_of("profileCfg").get("backoff"),

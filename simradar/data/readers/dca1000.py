@@ -182,8 +182,8 @@ class Capture:
         way_out = ". If it was only stopped midway, give --whole-frames" if whole else ""
         raise InputError(
             f"its {size:,} bytes of samples are {size / self.frame_bytes:.2f} frames; expected a multiple of "
-            f"{self.frame_bytes:,} bytes ({chirps} chirps x {samples} samples x {channels} channels x {width} "
-            f"bytes). Check --radar and --lanes, and join the parts of a capture that was split{way_out}"
+            f"{self.frame_bytes:,} bytes ({chirps} chirps x {samples} samples x {channels} channels x "
+            f"{width} bytes). Check --radar and --lanes, and join the parts of a split capture{way_out}"
         )
 
 

@@ -1,0 +1,244 @@
+"""Each command's arguments and printing."""
+
+import itertools
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hil.cli.common import (
+    DataPort,
+    Device,
+    Emulate,
+    ModelRadar,
+    Models,
+    RadarName,
+    Yes,
+    chosen_radar,
+    open_board,
+    open_ports,
+    placed,
+)
+from simradar.cli.common import (
+    Height,
+    Json,
+    Tilt,
+    activity_label,
+    comma_list,
+    new_app,
+    note,
+    print_json,
+    print_next,
+    progress,
+)
+from simradar.errors import InputError
+
+app = new_app("Check models and the simulator against a live IWR1443BOOST, or against its emulator.")
+
+
+@app.command()
+def validate(
+    device: Device = None,
+    data_port: DataPort = None,
+    radar: ModelRadar = None,
+    model: Models = None,
+    height: Height = None,
+    tilt: Tilt = None,
+    activities: Annotated[str, typer.Option(help="With commas (default: all that the models know).")] = "",
+    subject: Annotated[str, typer.Option(help="Who does them; more names, with commas, only walk.")] = "",
+    seconds: Annotated[float, typer.Option(help="Of each activity.")] = 20.0,
+    yes: Yes = False,
+    emulate: Emulate = False,
+    out: Annotated[Path | None, typer.Option(help="Default: a new folder under validation/.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Record a guided session, then check the link, the models and the simulator. Exits 1 if any fails."""
+    from hil.cli.guide import TerminalGuide
+
+    settings = placed(chosen_radar(radar, model), bool(radar), emulate, height, tilt)
+    with open_board(device, data_port, emulate, settings) as board:
+        from hil.checks import validation
+
+        is_real = not board.firmware.emulated
+        result = validation.validate(
+            board, settings, model or (), height_m=height, tilt_deg=tilt,
+            activities=list(map(activity_label, comma_list(activities))),
+            subjects=comma_list(subject), seconds=seconds, out=out,
+            guide=TerminalGuide(asks=is_real and not yes, counts_down=is_real),
+        )  # fmt: skip
+    if as_json:
+        print_json(result.to_json())
+    else:
+        by_model = {f"Model {run}": checked.findings for run, (_, checked) in result.models.items()}
+        for title, findings in {"Link": result.link, **by_model, "Simulator": result.simulator}.items():
+            typer.echo("\n  ".join([title, *map(str, findings)]))
+        failed = ", ".join(name for name, passed in result.checks.items() if not passed)
+        typer.echo(f"{f'FAILED: {failed}' if failed else 'PASSED'}, on {result.firmware}.")
+        typer.echo(f"Report: {result.folder / 'report.html'}")
+        if not result.checks["link"]:
+            print_next("hil", "doctor", *(["--emulate"] if emulate else ["--device", board.device]))
+        elif not is_real:
+            print_next("hil", "live", *(["--emulate"] if emulate else ["--device", board.device]))
+        elif start := next(iter(result.models), None):
+            print_next("simradar", "train", result.folder / "recordings", "--start", start)
+    raise typer.Exit(not result.passed)
+
+
+@app.command()
+def record(
+    device: Device = None,
+    data_port: DataPort = None,
+    radar: RadarName = "iwr1443",
+    height: Height = None,
+    tilt: Tilt = None,
+    subject: Annotated[str, typer.Option(help="Who is recorded.")] = "",
+    activity: Annotated[str, typer.Option(help="What they do; `empty` is the room alone.")] = "",
+    session: Annotated[str | None, typer.Option(help="Names one room and day (default: the date).")] = None,
+    seconds: Annotated[float | None, typer.Option(help="Default: 30.")] = None,
+    frames: Annotated[int | None, typer.Option(min=1, help="Stop after this many frames.")] = None,
+    countdown: Annotated[bool, typer.Option(help="On a terminal, leave time to cross the room.")] = True,
+    emulate: Emulate = False,
+    out: Annotated[
+        Path | None, typer.Option(help="Default: data/real; data/emulated for the emulator.")
+    ] = None,
+) -> None:
+    """Record labelled points. An error or Ctrl-C keeps what came before."""
+    from hil.cli.guide import TerminalGuide
+    from hil.device import recording
+
+    settings, activity = placed(chosen_radar(radar), True, emulate, height, tilt), activity_label(activity)
+    if frames and seconds is not None:
+        raise InputError("--seconds and --frames both give the length. Leave one out.")
+    seconds = frames / settings.frame_rate_hz if frames else 30.0 if seconds is None else seconds
+    recording.frames_in(seconds, settings.frame_rate_hz)
+    with open_board(device, data_port, emulate, settings) as board:
+        guide = TerminalGuide(False, countdown and sys.stderr.isatty() and not board.firmware.emulated)
+        if activity:
+            board.cue(activity, subject)
+        guide.begin(activity, subject, seconds)
+        with guide.stage("Recording") as update:
+            path = recording.record(
+                board.start(settings, height_m=height, tilt_deg=tilt), out,
+                seconds=seconds, subject=subject, activity=activity,
+                session=session, progress=update,
+            )  # fmt: skip
+        guide.end()
+        typer.echo(f"Saved {path}, from {board.firmware}. Frames lost: {board.stream.counter.lost}.")
+    print_next("simradar", "show", path)
+
+
+@app.command()
+def live(
+    device: Device = None,
+    data_port: DataPort = None,
+    radar: ModelRadar = None,
+    model: Models = None,
+    height: Height = None,
+    tilt: Tilt = None,
+    seconds: Annotated[float, typer.Option(help="Stop after this long.", show_default=False)] = float("inf"),
+    emulate: Emulate = False,
+) -> None:
+    """Show the points from above, and each person's activity and name."""
+    if not seconds > 0:
+        raise InputError(f"--seconds must be above 0, not {seconds:g}.")
+    settings = placed(chosen_radar(radar, model), bool(radar), emulate, height, tilt)
+    with open_board(device, data_port, emulate, settings) as board:
+        from hil.checks.live import Watcher
+        from hil.checks.model_choice import choose_models, without_invented_people
+        from hil.cli.screen import show
+
+        settings = board.installed(settings, height, tilt)
+        chosen = choose_models(settings, model or (), say=note, stages=progress)
+        watcher = Watcher(settings, chosen if model else without_invented_people(chosen, note))
+        views = watcher.views(board.start(settings, height_m=height, tilt_deg=tilt))
+        with suppress(KeyboardInterrupt):
+            frames = seconds * settings.frame_rate_hz
+            show(itertools.takewhile(lambda view: view.frame < frames, views), settings, str(board.firmware))
+
+
+@app.command()
+def doctor(
+    device: Device = None, data_port: DataPort = None, radar: RadarName = "iwr1443", emulate: Emulate = False
+) -> None:
+    """Go from the cable to the points, and say what is wrong. Exits 1 if anything is."""
+    from hil.checks.doctor import examine
+
+    settings, failed = chosen_radar(radar), False
+    with open_ports(device, data_port, emulate, settings) as ports:
+        for finding in examine(*ports, settings):
+            typer.echo(finding)
+            failed |= finding.passed is False
+    if failed:
+        raise typer.Exit(1)
+    given = {"--device": device, "--data-port": data_port, "--radar": radar != "iwr1443" and radar}
+    flags = [word for flag, value in given.items() if value for word in (flag, value)]
+    print_next("hil", "validate", *flags, *["--emulate"] * emulate)
+
+
+@app.command()
+def calibrate(
+    device: Device = None,
+    data_port: DataPort = None,
+    distance: Annotated[float, typer.Option(help="From the antennas to the reflector's apex, in m.")] = 1.5,
+    yes: Yes = False,
+    emulate: Emulate = False,
+) -> None:
+    """Measure range bias and channel phases against a corner reflector, and keep them for this board."""
+    from hil.device import reflector
+
+    with open_board(device, data_port, emulate, chosen_radar("iwr1443")) as board:
+        note(f"A corner reflector must stand straight ahead, {distance:g} m away, at the antennas' height.")
+        if not (yes or board.firmware.emulated) and sys.stdin.isatty():
+            note("Step behind the board, then press Enter.")
+            sys.stdin.readline()
+        calibration = reflector.calibrate(board, distance)
+        typer.echo(f"Range bias: {100 * calibration.range_bias_m:+.1f} cm")
+        typer.echo("Channel phases (degrees): " + " ".join(f"{p:+.0f}" for p in calibration.phases_deg))
+    ports = ["--emulate"] if emulate else ["--device", board.device]
+    if board.identity:
+        typer.echo(f"Kept in {calibration.path(board.identity)}; this board uses it from now on.")
+        print_next("hil", "validate", *ports)
+    else:
+        path = calibration.write_radar(Path())
+        typer.echo(
+            f"SDK 1 cannot tell one board from another. Give --radar {path} whenever you use this one."
+        )
+        print_next("hil", "validate", *ports, "--radar", path)
+
+
+@app.command()
+def emulate(
+    sdk: Annotated[str, typer.Option(help="The firmware: 2.1 or 1.2.")] = "2.1",
+    activity: Annotated[
+        str | None, typer.Option(help="Always this (default: whatever hil asks for).")
+    ] = None,
+    people: Annotated[int, typer.Option(help="How many are in the simulated room.")] = 1,
+    replay: Annotated[
+        Path | None, typer.Option(help="Play these recordings in place of a simulation.")
+    ] = None,
+    fault: Annotated[
+        list[str] | None, typer.Option(help="stray, cut, stall, exception, unplug or supply; may repeat.")
+    ] = None,
+    height: Height = None,
+    tilt: Tilt = None,
+) -> None:
+    """Be a board on two pseudo-terminals, until Ctrl-C."""
+    from hil.emulator.device import Emulator
+    from hil.emulator.faults import Faults
+    from hil.emulator.scenes import Replay, Simulated
+    from simradar.synth.recipe import Recipe
+
+    if replay and people != 1:
+        raise InputError("--people is for a simulated room. Leave out either it or --replay.")
+    faults, mount = (
+        Faults.named(comma_list(",".join(fault or ()))),
+        chosen_radar("iwr1443").mounted(height, tilt).mount,
+    )
+    crowd = None if people == 1 else Recipe.checked({"people": people})
+    scene = Replay(replay, activity) if replay else Simulated(activity, crowd)
+    with Emulator(scene, sdk=sdk, faults=faults, mount=mount) as emulator, suppress(KeyboardInterrupt):
+        typer.echo(f"Command port: {emulator.device}\nData port: {emulator.data_port}")
+        print_next("hil", "live", "--device", emulator.device)
+        emulator.wait()
