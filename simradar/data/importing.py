@@ -12,6 +12,7 @@ from typing import Any
 import simradar
 from simradar.data.labels import LABELS, folder_labels, folder_levels, tidy
 from simradar.data.options import ImportOptions, Note, path_parts
+from simradar.data.readers import dca1000
 from simradar.data.readers.csv import Survey
 from simradar.data.reading import Reading
 from simradar.data.recording import Recording
@@ -155,6 +156,8 @@ class _Run:
                 jobs = self._surveyed(
                     list(jobs), Survey(spool), lambda done: progress(done // 2, len(self.files))
                 )
+            elif self.format == "dca1000":
+                jobs = self._in_one_word_order(list(jobs))
             done = itertools.count(1)
             for folder, group in itertools.groupby(jobs, key=lambda job: job.target.parent):
                 with nullcontext() if folder == self.out else exclusive(folder):
@@ -246,6 +249,16 @@ class _Run:
                 self.tables = survey, reading
                 self._compare_with_neighbour(readable, reading)
         return readable if self.tables else []
+
+    def _in_one_word_order(self, jobs: list[_Job]) -> list[_Job]:
+        """A capture that shows nothing by itself is read as the others are."""
+        if not any(job.changes for job in jobs):
+            return jobs
+        with self._reported(Path(self.source)):
+            found = dca1000.settled([job.file for job in jobs], jobs[0].options, self._note(self.source))
+            order = found.model_dump(include={"word_order", "i_first", "q_first"})
+            return [replace(job, options=job.options.model_copy(update=order)) for job in jobs]
+        return []
 
     def _compare_with_neighbour(self, jobs: list[_Job], reading: Reading) -> None:
         """Another import into the same folder may be of the same logger, and have had more to go by."""

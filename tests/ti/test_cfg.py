@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from simradar import InputError, Radar, explain
+from simradar import InputError, Radar, explain, generate
 from simradar.ti.cfg_reader import read_cfg
 from simradar.ti.cfg_writer import write_cfg
 from simradar.ti.firmwares import XWR14XX_DEMOS
@@ -153,3 +153,8 @@ def test_sdk_3s_limits_are_honoured_or_named():
         read_cfg(f"{SDK_3_CFG}cfarFovCfg -1 1 -1 1\naoaFovCfg -1 -60 60 -9 9\nextendedMaxVelocity -1 1")
     )
     assert facts["max_speed_mps"] == approx(3 * plain.max_speed_mps) and len(facts["not_simulated"]) == 3
+
+
+def test_a_setting_that_is_not_simulated_is_refused(tmp_path):
+    with pytest.raises(InputError, match="extendedMaxVelocity"):
+        generate(out=tmp_path, radars=[read_cfg(f"{SDK_3_CFG}extendedMaxVelocity -1 1")])

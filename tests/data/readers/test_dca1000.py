@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from simradar import InputError, import_recordings, render_points
+from simradar import InputError, import_recordings, load_recording, render_points
 from simradar.data.readers import dca1000
 from simradar.ti.cfg_reader import read_cfg
 from tests.data.outside_files import SDK_3_CFG, read, write
@@ -157,3 +157,17 @@ def test_the_real_capture_peaks_at_its_target(real_data):
     # The search leaves out only the leakage, which peaks in bin 2 and spreads over the window's 2 bins.
     assert (recording.frames, 5 + power[5:].argmax()) == (100, 15) and "I comes first" in notes
     assert 10 * np.log10(power[15] / power[-15]) > 35
+
+
+def test_one_import_reads_every_capture_in_one_order(tmp_path):
+    radar = read_cfg(f"{SDK_3_CFG}adcbufCfg -1 0 0 1 1")
+    clear, unclear = captured(radar, [2.2], leakage=200), captured(radar, [2.2])
+    for name, adc in (("a", unclear), ("b", clear)):
+        write(tmp_path / "in" / f"{name}.bin", two_lanes(adc[..., ::-1]))
+    first, _ = import_recordings(
+        "dca1000", tmp_path / "in", tmp_path / "out", radar=radar, raw=True
+    ).recordings
+    assert np.array_equal(load_recording(first, adc=True).adc, unclear)
+    write(tmp_path / "in" / "c.bin", two_lanes(clear))
+    with pytest.raises(InputError, match="differ in their order"):
+        import_recordings("dca1000", tmp_path / "in", tmp_path / "out", radar=radar)
