@@ -26,7 +26,7 @@ def check_link(radar: Radar, runs: Sequence[Run], speed: float = 1.0) -> list[Fi
     if not runs:
         return [Finding("packets", False, "too few arrived to measure anything")]
     packets = [arrival.packet for run in runs for arrival in run]
-    if any(packet.has_floats for packet in packets):
+    if any(packet.is_metric for packet in packets):
         return [Finding("packets", False, "they have the layout of SDK 3, which no xWR14xx demo sends")]
     frames = sum(run[-1].place - run[0].place + 1 for run in runs)
     lost, rate_hz = frames - len(packets), _rate_hz(runs) / speed

@@ -68,7 +68,7 @@ class PacketStream:
                     last_byte_s = time.perf_counter()
                     self.bytes_read += len(chunk)
                 for packet in self.parser.feed(chunk, idle=not chunk):
-                    self._arrivals.put(Arrival(packet, self.counter.place(packet), last_byte_s))
+                    self._arrivals.put(Arrival(packet, self.counter.place(packet.frame), last_byte_s))
                 if self.parser.unread.total() >= UNREAD_PACKETS and (reason := self.parser.unreadable()):
                     self._arrivals.put(BoardError(f"{self.port.name}: {reason}. {FLASH}"))
                     return

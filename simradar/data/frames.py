@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from simradar.data.options import Note
 from simradar.data.recording import Recording
 from simradar.errors import InputError
+from simradar.ti.packets import FrameCounter
 
 MAX_FRAMES = 10_000_000  # nearly four days at 30 frames a second
 
@@ -18,6 +20,13 @@ def frame_indices(counter: NDArray[Any]) -> NDArray[np.int64]:
     if steps.sum() >= MAX_FRAMES:
         raise InputError(f"the frame numbers span over {MAX_FRAMES:,} frames. Check them, or split the file")
     return np.cumsum(steps).astype(np.int64)
+
+
+def note_counted(counter: FrameCounter, damaged: int, note: Note) -> None:
+    if damaged or counter.lost:
+        note(f"skipped {damaged} damaged packets; {counter.lost} missing frames are left empty")
+    if counter.restarts:
+        note(f"the frame counter restarts {counter.restarts} times; the runs are joined end to end")
 
 
 def cloud_recording(

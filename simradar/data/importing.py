@@ -201,7 +201,8 @@ class _Run:
     def _job(self, file: Path, levels: list[str], there: dict[str, list[Path]]) -> _Job:
         folders, tail = file.parent.relative_to(self.root).parts, "/".join(path_parts(file)[1:][-3:])
         # The checksum keeps apart captures that share a name, as every DCA1000's adc_data.bin does.
-        target = self.out.joinpath(*map(safe_name, folders), f"{safe_name(file.stem)}-{checksum(file)}.h5")
+        stem = file.stem.removesuffix("_*").removesuffix("*")
+        target = self.out.joinpath(*map(safe_name, folders), f"{safe_name(stem)}-{checksum(file)}.h5")
         earlier, namesakes = None, there.get(target.name, [])
         for path in [target] if target in namesakes else namesakes:
             recipe = read_header(path).recipe or {}

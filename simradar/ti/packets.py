@@ -1,4 +1,4 @@
-"""The data-port packets of TI's out-of-box demo, read and written: xWR14xx to 68xx, SDK 1 to 3."""
+"""TI's data-port packets, read and written: the out-of-box demos, people tracking and the IWRL6432."""
 
 import struct
 from collections import Counter
@@ -9,7 +9,7 @@ import numpy as np
 
 from simradar.radar import Radar
 from simradar.ti.commands import OUTPUTS
-from simradar.ti.firmwares import OTHER_FIRMWARES, Firmware, processing_s
+from simradar.ti.firmwares import Firmware, processing_s
 
 MAGIC = bytes([2, 1, 4, 3, 6, 5, 8, 7])
 HEADER = struct.Struct("<8x7I")  # version, length, platform, frame, clock, points, TLVs
@@ -18,8 +18,23 @@ COUNT_AND_Q = struct.Struct("<2H")
 XWR14XX = 0xA1443  # the only platform whose header has no sub-frame number
 TLV_TYPES = {output: kind for kind, output in enumerate(OUTPUTS, 1)}
 POINTS, STATS, SIDE_INFO, LAST_DEMO_TLV = 1, 6, 7, 9
-FOREIGN_TLVS = {kind: firmware.name for firmware in OTHER_FIRMWARES for kind in firmware.tlvs}
+SPHERICAL_POINTS, PRESENCE, PACKED_POINTS = 1020, 1021, 301
+TRACKING_TLVS = frozenset({1010, 1011, 1012, SPHERICAL_POINTS, PRESENCE})
+KNOWN_TLVS = TRACKING_TLVS.union(range(1, LAST_DEMO_TLV + 1), range(PACKED_POINTS, 316))
 FIXED_POINT = np.dtype([("range_bin", "<u2"), ("doppler_bin", "<i2"), ("peak", "<u2"), ("xyz", "<i2", 3)])
+# The tracking firmware and the IWRL6432 send whole numbers, after the size of one step of each.
+SPHERICAL_UNITS = np.dtype([(name, "<f4") for name in ("elevation", "azimuth", "velocity", "range", "snr")])
+SPHERICAL_POINT = np.dtype(
+    list(zip(SPHERICAL_UNITS.names or (), ("i1", "i1", "<i2", "<u2", "<u2"), strict=True))
+)
+PACKED_UNITS = np.dtype(
+    [*((name, "<f4") for name in ("xyz", "velocity", "snr", "noise")), ("counts", "<u2", 2)]
+)
+PACKED_POINT = np.dtype([("xyz", "<i2", 3), ("velocity", "<i2"), ("snr", "u1"), ("noise", "u1")])
+SCALED_LAYOUTS = {
+    SPHERICAL_POINTS: (SPHERICAL_UNITS, SPHERICAL_POINT),
+    PACKED_POINTS: (PACKED_UNITS, PACKED_POINT),
+}
 ALIGNMENT = 32
 CLOCK_HZ = 200e6
 UART_S_PER_BYTE = 11.2e-6
@@ -36,8 +51,8 @@ class Packet(NamedTuple):
     tlvs: dict[int, bytes]
 
     @property
-    def has_floats(self) -> bool:
-        """SDK 3 sends metres, m/s and SNR. Earlier ones send bins, fixed point and the peak's height."""
+    def is_metric(self) -> bool:
+        """From SDK 3 on, points come in metres, m/s and SNR. Before, in bins, fixed point and peak height."""
         return self.version >> 24 >= 3
 
 
@@ -52,14 +67,13 @@ class PacketParser:
         self.junk_bytes = 0  # all that belonged to no whole packet
         self.unread = Counter[str]()  # packets whose points could not be read, by the reason
         self._with_points = 0
-        self._recognised = ""
         self._buffer = b""
 
     def unreadable(self) -> str | None:
         """Why this stream's points cannot be read, if that goes for most of its packets that have any."""
         if self.unread.total() <= self._with_points:
             return None
-        return self._recognised or self.unread.most_common(1)[0][0]
+        return self.unread.most_common(1)[0][0]
 
     def feed(self, chunk: bytes, *, idle: bool = False) -> list[Packet]:
         """`idle` says that no more is on its way, which frees a packet that ends as a magic word begins."""
@@ -76,12 +90,12 @@ class PacketParser:
                 first_tlv = start + HEADER.size + 4 * (platform != XWR14XX)
                 tlvs = _tlvs(data, first_tlv, end, tlv_count)
                 if tlvs is not None and (count := _point_count(tlvs, version >> 24 >= 3)) is not None:
-                    if POINTS not in tlvs and (reason := self._hidden_points(tlvs, stated)):
+                    if not count and POINTS not in tlvs and (reason := self._hidden_points(tlvs, stated)):
                         self.unread[reason] += 1
                         self.damaged += 1
                     else:
                         packets.append(Packet(version, platform, frame, clock, count, tlvs))
-                        self._with_points += POINTS in tlvs
+                        self._with_points += count > 0 or POINTS in tlvs
                     at, used = end, used + length
                     continue
             self.damaged += 1
@@ -93,14 +107,9 @@ class PacketParser:
         return packets
 
     def _hidden_points(self, tlvs: dict[int, bytes], stated_count: int) -> str | None:
-        """For a packet without the demo's points: why it may not be an empty frame."""
-        if foreign := sorted(FOREIGN_TLVS.keys() & tlvs):
-            self._recognised = (
-                f"the packets are those of {FOREIGN_TLVS[foreign[0]]}, whose points are not read"
-            )
-            return self._recognised
-        if (strange := max(tlvs, default=0)) > LAST_DEMO_TLV and (stated_count or not self._with_points):
-            return f"the packets are another firmware's, whose points are not read (TLV type {strange})"
+        """For a packet without points in a known layout: why it may not be an empty frame."""
+        if (strange := tlvs.keys() - KNOWN_TLVS) and (stated_count or not self._with_points):
+            return f"the packets are another firmware's, whose points are not read (TLV type {min(strange)})"
         return (
             "the packets count points but hold none, as guiMonitor leaves them off" if stated_count else None
         )
@@ -123,10 +132,15 @@ def _tlvs(data: bytes, at: int, end: int, count: int) -> dict[int, bytes] | None
     return tlvs if 0 <= end - at <= ALIGNMENT else None
 
 
-def _point_count(tlvs: dict[int, bytes], has_floats: bool) -> int | None:
+def _point_count(tlvs: dict[int, bytes], is_metric: bool) -> int | None:
     """None where the count and the length disagree, as they do under another SDK's layout."""
     payload = tlvs.get(POINTS, b"")
-    if has_floats or not payload:
+    if not payload and is_metric:
+        for kind, (units, point) in SCALED_LAYOUTS.items():
+            if kind in tlvs:
+                count, rest = divmod(len(tlvs[kind]) - units.itemsize, point.itemsize)
+                return None if rest or count < 0 else count
+    if is_metric or not payload:
         count, rest = divmod(len(payload), 16)
         return None if rest or len(tlvs.get(SIDE_INFO, b"")) not in (0, 4 * count) else count
     if len(payload) < COUNT_AND_Q.size:
@@ -177,8 +191,11 @@ def write_packet(
 
 
 def measured_frame_rate_hz(packets: Sequence[Packet]) -> float | None:
-    """By the chip's own clock. Before SDK 3, only the xWR14xx is known to count it at 200 MHz."""
-    stamps = np.array([(p.frame, p.clock) for p in packets if p.platform == XWR14XX or p.has_floats])
+    """By the chip's own clock, which the tracking firmware and the IWRL6432 leave at zero.
+
+    Before SDK 3, only the xWR14xx is known to count it at 200 MHz.
+    """
+    stamps = np.array([(p.frame, p.clock) for p in packets if p.platform == XWR14XX or p.is_metric])
     steps = np.diff(stamps.reshape(-1, 2), axis=0) % 2**32
     ticks = steps[steps[:, 0] == 1, 1]
     rate_hz = CLOCK_HZ / max(np.median(ticks), 1) if len(ticks) >= 3 else 0
@@ -194,11 +211,11 @@ class FrameCounter:
         self.restarts = 0
         self._last: int | None = None
 
-    def place(self, packet: Packet) -> int:
-        step = 1 if self._last is None else packet.frame - self._last
+    def place(self, number: int) -> int:
+        step = 1 if self._last is None else number - self._last
         if not 0 < step <= MAX_GAP_FRAMES:
             step, self.restarts = 1, self.restarts + 1
-        self._last = packet.frame
+        self._last = number
         self.lost += step - 1
         self.frames += step
         return self.frames - 1

@@ -11,7 +11,7 @@ from pytest import approx
 from simradar import InputError, Radar
 from simradar.ti.cfg_reader import read_cfg
 from simradar.ti.packets import MAGIC, MAX_PACKET_BYTES, PacketParser
-from simradar.ti.points import fixed_points, packet_points
+from simradar.ti.points import fixed_points, metric_tlvs, packet_points
 from tests.data.outside_files import SDK_3_CFG, fixed_tlv, packet, read, write
 
 POINT = (50, -2, 1000, -256, 1024, 128)
@@ -116,7 +116,7 @@ def test_real_captures_equal_their_expected_values(real_data):
             expected["bytes_before_first_magic"],
         )
         assert sum(p.point_count for p in packets) == expected["total_points"]
-        if packets[0].has_floats:
+        if packets[0].is_metric:
             first = packet_points(packets[:1], None)[:, :4]
         else:
             sent, _ = fixed_points(packets[:1])
@@ -134,22 +134,15 @@ def test_a_real_closing_target_has_negative_velocity(real_data):
     assert recording.frame_rate_hz == approx(11, abs=0.01) and "clock" in notes
 
 
-@pytest.mark.parametrize(
-    ("tlvs", "cause"),
-    [
-        ({1020: bytes(36), 1010: bytes(112)}, "people-tracking"),
-        ({301: bytes(30), 306: bytes(24)}, "IWRL6432"),
-        ({777: bytes(16)}, "TLV type 777"),
-    ],
-)
-def test_points_that_cannot_be_read_never_count_as_none(tmp_path, iwr1443, tlvs, cause):
+@pytest.mark.parametrize("tlvs", [{1000: bytes(32), 1010: bytes(112)}, {777: bytes(16)}])
+def test_points_that_cannot_be_read_never_count_as_none(tmp_path, iwr1443, tlvs):
     data = b"".join(packet(n, tlvs if n > 9 else {}, 0x03050004, 0xA6843) for n in range(12))
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(InputError, match=f"TLV type {min(tlvs)}"):
         read("uart", write(tmp_path / "a.bin", data), radar=iwr1443)
 
 
 def test_one_damaged_type_costs_only_its_frame(tmp_path, iwr1443):
-    data = numbered(1) + packet(2, {1020: bytes(40)}) + numbered(3)
+    data = numbered(1) + packet(2, {777: bytes(40)}) + numbered(3)
     assert read("uart", write(tmp_path / "a.dat", data), radar=iwr1443)[0].point_counts.tolist() == [3, 0, 3]
 
 
@@ -163,11 +156,34 @@ def test_extended_velocity_is_not_folded_back(tmp_path):
         read("uart", path, radar=read_cfg(cfg))
 
 
-def test_short_parts_and_bare_arrays_are_named(tmp_path):
-    data = b"".join(packet(n, {1: bytes(16)}, 0x03060000, 0xA1843, n * 2 * 10**7) for n in range(3))
-    part, _ = (write(tmp_path / f"pHistBytes_{n}.bin", data) for n in (1, 2))
-    with pytest.raises(InputError, match=r"parts of a recording.*Join them"):
-        read("uart", part)
-    assert read("uart", part, frame_rate_hz=10)[0].seconds == approx(0.3)
-    with pytest.raises(InputError, match="array of float64"):
-        read("uart", write(tmp_path / "frame.bin", np.linspace(-2, 30, 10).tobytes()))
+def test_tracking_packets_become_metres_and_db():
+    points = struct.pack("<5f", 0.01, 0.01, 0.00028, 0.00025, 0.04) + struct.pack(
+        "<bbhHH", 10, -20, -2500, 8000, 2500
+    )
+    frames = [{1021: bytes(4)}, {1020: points, 1010: bytes(112), 1021: bytes(4)}]
+    packets, damaged, _ = parse(
+        b"".join(packet(n, tlvs, 0x03050004, 0xA6843) for n, tlvs in enumerate(frames))
+    )
+    assert ([p.point_count for p in packets], damaged) == ([0, 1], 0)
+    assert packet_points(packets, None)[0] == approx([-0.395, 1.950, 0.200, -0.7, 20], abs=1e-3)
+
+
+def test_iwrl6432_packets_hold_both_kinds_of_motion():
+    points = struct.pack("<4f2H", 1e-3, 1e-4, 0.25, 1, 1, 1) + 2 * struct.pack(
+        "<4h2B", 300, 1500, -200, 5000, 60, 9
+    )
+    packets = parse(packet(1, {301: points, 306: bytes(24)}, 0x05030002, 0xA6432))[0]
+    assert packet_points(packets, None) == approx(np.tile([0.3, 1.5, -0.2, 0.5, 15], (2, 1)))
+
+
+@pytest.mark.parametrize("kind", [1, 1020, 301])
+@given(
+    st.lists(
+        st.tuples(*(st.floats(*span) for span in [(-2, 2), (1, 4), (-1, 1), (-4, 4), (7, 30)])), max_size=4
+    )
+)
+def test_written_points_are_read_back(iwr1443, kind, rows):
+    points = np.array(rows, np.float32).reshape(-1, 5)
+    packets = parse(packet(1, metric_tlvs(iwr1443, points, kind), 0x03050004, 0xA6843))[0]
+    assert len(packets) == 1 and packet_points(packets, None) == approx(points, abs=0.13)
+    assert packet_points(packets, None)[:, :4] == approx(points[:, :4], abs=0.03)

@@ -1,57 +1,80 @@
-"""Bytes captured from the data port of TI's out-of-box demo, as the Demo Visualizer records them."""
+"""Bytes captured from the data port of a TI board, as its visualizers record them."""
 
-import re
+import itertools
+from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from simradar.data.frames import cloud_recording
+from simradar.data.frames import cloud_recording, note_counted
 from simradar.data.options import ImportOptions, Note
 from simradar.data.recording import Recording
+from simradar.data.sources import blocks, note_lone_part, parts_of
 from simradar.errors import InputError
 from simradar.radar import Radar
-from simradar.ti.packets import SIDE_INFO, FrameCounter, Packet, PacketParser, measured_frame_rate_hz
-from simradar.ti.points import doppler_fits, fixed_points, measured_range_bin_m, packet_points
+from simradar.ti.packets import POINTS, SIDE_INFO, FrameCounter, Packet, PacketParser, measured_frame_rate_hz
+from simradar.ti.points import (
+    doppler_fits,
+    fixed_points,
+    grid_step,
+    measured_range_bin_m,
+    packet_points,
+    shows_grid,
+)
 
-BLOCK_BYTES = 1 << 20
+PIECE_BYTES = 1 << 20
 TOLERANCE = 0.03
-JOIN_PARTS = "Join them in the order of their numbers: cat $(ls -v pHistBytes_*.bin) > whole.bin"
+FIRMWARES = "TI's out-of-box demos, its 3D people tracking and the IWRL6432's demo"
+REPEAT_PACKETS = 32  # how far back a visualizer's repeat of earlier packets may reach
 
 
 def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
     parser, counter, first, points = PacketParser(), FrameCounter(), None, 0
-    with path.open("rb") as file:
-        while block := file.read(BLOCK_BYTES):
-            packets = parser.feed(block, idle=not file.peek(1))
-            if reason := parser.unreadable():
-                raise InputError(f"{reason}. Only the points of TI's out-of-box demo can be imported")
-            if not packets:
-                continue
-            if first is None:
-                first = packets[0]
-                radar, frame_rate_hz = _timing(path, packets, options, note)
-                if any(p.has_floats and p.point_count and SIDE_INFO not in p.tlvs for p in packets):
-                    note("the packets hold no SNR, as guiMonitor's first setting was 2; it is stored as 0 dB")
-            if any(packet.has_floats != first.has_floats for packet in packets):
-                raise InputError("holds packets of two SDK generations. Split it into one file per board")
-            if radar:
-                _check_bins(packets, radar)
-            start, points = counter.frames, points + sum(packet.point_count for packet in packets)
-            places = [counter.place(packet) for packet in packets]
-            piece = packets_recording(packets, places, range(start, counter.frames), radar, frame_rate_hz)
-            yield replace(
-                piece, recipe={"platform": f"{first.platform:X}", "sdk_version": f"{first.version:08X}"}
-            )
+    for packets in _batches(path, parser, note):
+        if first is None:
+            first = packets[0]
+            radar, frame_rate_hz = _timing(path, packets, options, note)
+            if any(p.is_metric and p.tlvs.get(POINTS) and SIDE_INFO not in p.tlvs for p in packets):
+                note("the packets hold no SNR, as guiMonitor's first setting was 2; it is stored as 0 dB")
+        if any(packet.is_metric != first.is_metric for packet in packets):
+            raise InputError("holds packets of two SDK generations. Split it into one file per board")
+        if radar:
+            _check_bins(packets, radar)
+        start, points = counter.frames, points + sum(packet.point_count for packet in packets)
+        places = [counter.place(packet.frame) for packet in packets]
+        piece = packets_recording(packets, places, range(start, counter.frames), radar, frame_rate_hz)
+        yield replace(
+            piece, recipe={"platform": f"{first.platform:X}", "sdk_version": f"{first.version:08X}"}
+        )
     if first is None or (not points and parser.damaged > 2):
         raise InputError(_why_nothing(path, parser.damaged))
-    if parser.damaged or counter.lost:
-        note(f"skipped {parser.damaged} damaged packets; {counter.lost} missing frames are left empty")
-    if counter.restarts:
-        note(f"the frame counter restarts {counter.restarts} times; the runs are joined end to end")
-    if _is_part(path):
-        note(f"is one part of a longer recording, and is imported by itself. {JOIN_PARTS}")
+    note_counted(counter, parser.damaged, note)
+    note_lone_part(path, "uart", note)
+
+
+def _batches(path: Path, parser: PacketParser, note: Note) -> Iterator[list[Packet]]:
+    """About a megabyte of packets at a time. After a cut packet, a visualizer may save the last few again."""
+    recent, repeats = deque[Packet](maxlen=REPEAT_PACKETS), 0
+    packets, size = list[Packet](), 0
+    for block in itertools.chain(blocks(path), [b""]):
+        for packet in parser.feed(block, idle=not block):
+            if packet.clock and recent and packet.frame != recent[-1].frame + 1 and packet in recent:
+                repeats += 1
+            else:
+                recent.append(packet)
+                packets.append(packet)
+        size += len(block)
+        if size >= PIECE_BYTES or not block:
+            if reason := parser.unreadable():
+                raise InputError(f"{reason}. {FIRMWARES} can be imported")
+            if packets:
+                yield packets
+            packets, size = [], 0
+    if repeats:
+        note(f"skipped {repeats} packets that were saved twice")
 
 
 def packets_recording(
@@ -61,28 +84,22 @@ def packets_recording(
     points = packet_points(packets, radar)
     frames = np.repeat(np.array(places, np.int64), [packet.point_count for packet in packets])
     finite = np.isfinite(points).all(axis=1)
-    intensity = "snr_db" if packets and packets[0].has_floats else "peak_db"
+    intensity = "snr_db" if packets and packets[0].is_metric else "peak_db"
     return cloud_recording(
         frames[finite], points[finite], frame_rate_hz, span=span, radar=radar, intensity=intensity
     )
 
 
-def _is_part(path: Path) -> bool:
-    """Of those into which TI's Industrial Visualizer cuts a recording."""
-    is_numbered = re.fullmatch(r"pHistBytes_\d+", path.stem)
-    return bool(is_numbered) and any(other != path for other in path.parent.glob("pHistBytes_*.bin"))
-
-
 def _why_nothing(path: Path, damaged: int) -> str:
-    needed = "It must be the data port of TI's out-of-box demo, saved as binary at 921600 baud"
+    needed = "It must be the data port of a TI board, saved as binary at the board's baud rate"
     if damaged:
         return f"holds {damaged} packets whose lengths do not add up, and no points. {needed}"
     for dtype in ("float64", "float32"):
-        sizes = np.abs(np.fromfile(path, dtype, 1000))
+        sizes = np.abs(np.fromfile(parts_of(path)[0], dtype, 1000))
         if sizes.any() and ((sizes == 0) | ((sizes > 1e-6) & (sizes < 1e6))).all():
             return (
-                f"holds no packets, but a bare array of {dtype} numbers, as in MM-Fi. Such arrays are not "
-                "read. Save the points as a table with a frame column, and use `simradar import csv`"
+                f"holds no packets, but a bare array of {dtype} numbers, as in MM-Fi. "
+                "Give its folder to `simradar import array`"
             )
     return f"holds no packets. {needed}"
 
@@ -96,15 +113,19 @@ def _timing(
         raise InputError(
             f"its clock shows {measured_hz:.1f} frames a second, not {given_hz:g}. Leave out --frame-rate"
         )
-    if options.radar is None and packets[0].has_floats:
+    if options.radar is None and packets[0].is_metric:
         if rate_hz := given_hz or round(measured_hz or 0, 2):
             return None, rate_hz
-        if _is_part(path):
-            raise InputError(f"is one of the parts of a recording, and too short to be timed. {JOIN_PARTS}")
-        raise InputError(
-            "its packets are too few, or have no clock, to be timed. Give --frame-rate or --radar"
-        )
+        options = options.model_copy(update={"radar": _radar_beside(path, packets, note)})
     radar = options.needed_radar("these packets do not give the size of a Doppler bin")
+    if packets[0].is_metric and _on_range_grid(packets, radar) is False:
+        fault = f"its points do not lie in the {100 * radar.range_bin_m:.2f} cm range bins of '{radar.name}'"
+        kept = (
+            "the points are kept as sent"
+            if given_hz or measured_hz
+            else "check its frame rate, which is used"
+        )
+        note(f"{fault}, so that may not be the capture's own radar; {kept}")
     if given_hz:
         radar = radar.changed(frame={"period_s": 1 / given_hz})
     elif measured_hz and abs(measured_hz / radar.frame_rate_hz - 1) > TOLERANCE:
@@ -114,6 +135,23 @@ def _timing(
         )
         radar = radar.changed(frame={"period_s": round(1 / measured_hz, 4)})
     return radar, radar.frame_rate_hz
+
+
+def _radar_beside(path: Path, packets: list[Packet], note: Note) -> Radar:
+    """For packets that cannot be timed: the only `.cfg` in their folder, if their range bins bear it out."""
+    if len(files := list(path.parent.glob("*.cfg"))) == 1:
+        with suppress(InputError):
+            if _on_range_grid(packets, radar := Radar.load(files[0])):
+                note(f"its packets have no clock, so it is read with {files[0]}, whose range bins they fit")
+                return radar
+    raise InputError("its packets are too few, or have no clock, to be timed. Give --frame-rate or --radar")
+
+
+def _on_range_grid(packets: list[Packet], radar: Radar) -> bool | None:
+    """None if the points are too few to tell."""
+    ranges_m = np.linalg.norm(packet_points(packets, radar)[:, :3].astype(np.float64), axis=1)
+    ranges_m = ranges_m[(ranges_m > 0) & (ranges_m < 1000)]
+    return bool(grid_step(ranges_m, radar.range_bin_m)) if shows_grid(ranges_m, radar.range_bin_m) else None
 
 
 def _check_bins(packets: list[Packet], radar: Radar) -> None:
