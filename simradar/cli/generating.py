@@ -63,7 +63,7 @@ def generate(
 ) -> None:
     """Simulate people in front of a radar and write a data set."""
     from simradar import Radar, Recipe, generate, info, show
-    from simradar.data.summary import summary_table
+    from simradar.data.summary import summary_table, unread_recordings
     from simradar.synth.clips import unread_files
     from simradar.synth.plan import DEFAULT_RADARS
 
@@ -92,8 +92,8 @@ def generate(
             progress=update,
         )
     summary = info(out)
-    if summary["damaged"]:
-        raise InputError("\n".join(summary["damaged"]))
+    if messages := unread_recordings(summary):
+        raise InputError("\n".join(messages))
     preview = show(out, summary=summary)
     for group in summary["groups"]:
         if (points := group["points_per_person"]) is not None and points < FEW_POINTS:

@@ -28,7 +28,9 @@ def _option(about: str, *names: str) -> Any:
 
 @app.command("import")
 def import_(
-    format: Annotated[str, typer.Argument(help="idrad, radhar, mmgait, ci4r, image, csv, uart or dca1000.")],
+    format: Annotated[
+        str, typer.Argument(help="csv, array, uart, replay, dca1000, image, idrad, radhar, mmgait or ci4r.")
+    ],
     source: Annotated[str, typer.Argument(help="A file, or a folder to search.")],
     radar: Annotated[str | None, _option("The .cfg, TOML file or preset that made the data.")] = None,
     height: Height = None,
@@ -42,18 +44,23 @@ def import_(
     raw: Annotated[bool, _option("idrad, dca1000: keep the chirps too.", "--raw")] = False,
     out: Annotated[Path, typer.Option(help="Where the recordings go.")] = Path("data/real"),
     frame_rate: Annotated[
-        float | None, _option("csv, uart: frames a second, if no time column or --radar.")
+        float | None, _option("Point clouds: frames a second, if no time column or --radar.")
     ] = None,
     columns: Annotated[
-        str | None, _option("csv: names or numbers from 0, as in frame=nr,velocity=5.")
+        str | None, _option("csv, array: names or numbers from 0, as in frame=nr,velocity=5.")
     ] = None,
-    forward: Annotated[str | None, _option("csv: the axis out of the antenna, y (default), x or z.")] = None,
-    unit: Annotated[str | None, _option("csv: m, cm or mm (default: found).")] = None,
+    variable: Annotated[str | None, _option("array: the one that holds the points.")] = None,
+    axes: Annotated[str | None, _option("array: as in frame,point,column (default: found).")] = None,
+    forward: Annotated[
+        str | None, _option("csv, array: the axis out of the antenna, y (default), x or z.")
+    ] = None,
+    unit: Annotated[str | None, _option("csv, array: m, cm or mm (default: found).")] = None,
     velocity_unit: Annotated[
-        str | None, _option("csv: m/s, cm/s, mm/s, km/h, mph, bin, or the m/s of one step (default: found).")
+        str | None,
+        _option("csv, array: m/s, cm/s, mm/s, km/h, mph, bin, or one step in m/s (default: found)."),
     ] = None,
     intensity: Annotated[
-        str | None, _option("csv: peak or power (linear), peak_db, snr_db or snr_tenths.")
+        str | None, _option("csv, array: peak or power (linear), peak_db, snr_db or snr_tenths.")
     ] = None,
     positive: Annotated[
         str | None, _option("What positive velocity, or up in a picture, means: receding or approaching.")
@@ -83,7 +90,8 @@ def import_(
                 unit=unit, intensity=intensity, positive=positive, seconds=seconds, max_speed_mps=max_speed,
                 range_db=range_db, colours=colours, lanes=lanes, q_first=q_first, spectrogram=spectrogram,
                 word_order=word_order, i_first=i_first, whole_frames=whole_frames,
-                labels=labels, velocity_unit=velocity_unit,
+                labels=labels, velocity_unit=velocity_unit, variable=variable,
+                axes=comma_list((axes or "").lower()) or None,
             )  # fmt: skip
     except IncompleteImport as error:
         imported = error.imported

@@ -78,5 +78,7 @@ def show(
 
 
 def _refuse_damage(summary: dict[str, Any]) -> None:
-    if summary["damaged"]:
-        raise InputError("\n".join(summary["damaged"]))
+    from simradar.data.summary import unread_recordings
+
+    if messages := unread_recordings(summary):
+        raise InputError("\n".join(messages))

@@ -12,7 +12,9 @@ from typing import Any
 import simradar
 from simradar.data.labels import LABELS, folder_labels, folder_levels, tidy
 from simradar.data.options import ImportOptions, Note, path_parts
+from simradar.data.point_tables import text_table
 from simradar.data.readers import dca1000
+from simradar.data.readers.array import array_table
 from simradar.data.readers.csv import Survey
 from simradar.data.reading import Reading
 from simradar.data.recording import Recording
@@ -25,6 +27,7 @@ from simradar.settings import unknown
 
 PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".gif", ".webp")
 AXES = ("seconds", "max_speed_mps", "range_db", "colours", "positive")
+READING = ("frame_rate_hz", "columns", "forward", "unit", "velocity_unit", "positive", "intensity")
 EVERY_FORMAT = ("radar", "height_m", "tilt_deg", "subject", "activity", "session")
 # The name of each reader's module: the suffixes that it takes from a folder, and its own options.
 FORMATS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
@@ -33,16 +36,16 @@ FORMATS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "mmgait": ((".csv",), ("frame_rate_hz",)),
     "ci4r": (PICTURES, (*AXES, "frame_rate_hz")),
     "image": (PICTURES, AXES),
-    "csv": (
-        (".csv", ".tsv"),
-        ("frame_rate_hz", "columns", "forward", "unit", "velocity_unit", "positive", "intensity"),
-    ),
+    "csv": ((".csv", ".tsv"), READING),
+    "array": ((".npy", ".npz", ".mat"), (*READING, "variable", "axes")),
     "uart": ((".dat", ".bin"), ("frame_rate_hz",)),
+    "replay": ((".json",), ("frame_rate_hz",)),
     "dca1000": (
         (".bin",),
         ("raw", "lanes", "word_order", "i_first", "q_first", "whole_frames", "spectrogram"),
     ),
 }
+TABLES = {"csv": text_table, "array": array_table}  # formats whose files share one reading
 # What a recording would lose if a later import of its file left the option out.
 KEPT_OPTIONS = (*EVERY_FORMAT, "frame_rate_hz", "raw", "spectrogram")
 
@@ -152,9 +155,11 @@ class _Run:
             for path in sorted(self.out.rglob("*.h5")):
                 there.setdefault(path.name, []).append(path)
             jobs: Iterable[_Job] = self._jobs(levels, there)
-            if self.format == "csv":
+            if self.format in TABLES:
                 jobs = self._surveyed(
-                    list(jobs), Survey(spool), lambda done: progress(done // 2, len(self.files))
+                    list(jobs),
+                    Survey(spool, TABLES[self.format]),
+                    lambda done: progress(done // 2, len(self.files)),
                 )
             elif self.format == "dca1000":
                 jobs = self._in_one_word_order(list(jobs))

@@ -33,6 +33,8 @@ class ImportOptions(Frozen):
     raw: bool = False
 
     columns: dict[Role, str | int] | None = None
+    variable: str | None = None
+    axes: tuple[Literal["frame", "point", "column"], ...] | None = None
     forward: Literal["y", "x", "z"] | None = None  # with x forward, y points left; with z, y points up
     unit: Literal["m", "cm", "mm"] | None = None
     velocity_unit: Literal["m/s", "cm/s", "mm/s", "km/h", "mph", "bin"] | PositiveFloat | None = None

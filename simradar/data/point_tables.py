@@ -59,9 +59,8 @@ class _Role:
     unit: float | None
 
 
-def read_point_table(path: Path, options: ImportOptions, note: Note) -> PointTable:
-    chosen = tuple((str(role), str(name).strip()) for role, name in (options.columns or {}).items())
-    table = _open(path, chosen)
+def read_point_table(table: Table, options: ImportOptions, note: Note) -> PointTable:
+    chosen = _chosen(options)
     roles = _checked_roles(table, chosen, note)
     for label in ("activity", "subject"):
         if label in roles and getattr(options, label) is not None:
@@ -123,16 +122,27 @@ def read_point_table(path: Path, options: ImportOptions, note: Note) -> PointTab
 Chosen = tuple[tuple[str, str], ...]  # --columns
 
 
-def _open(path: Path, chosen: Chosen) -> Table:
+def _chosen(options: ImportOptions) -> Chosen:
+    return tuple((str(role), str(name).strip()) for role, name in (options.columns or {}).items())
+
+
+def text_table(path: Path, options: ImportOptions, note: Note) -> Table:
+    chosen = _chosen(options)
     numbers = [int(name) for _, name in chosen if name.isdecimal()]
     if len(numbers) == len(chosen) >= 3:
         return open_numbered_table(path, max(numbers) + 1)
-
-    def is_header(cells: list[str]) -> bool:
-        return len(cells) >= 3 and len(_candidates(tuple(cells), chosen)) >= 3
-
     wanted = "frame, x, y, z, velocity and intensity. Name other columns with --columns velocity=NAME,..."
-    return open_table(path, is_header, wanted)
+    return open_table(path, lambda cells: names_points(cells, options), wanted)
+
+
+def names_points(header: list[str], options: ImportOptions) -> bool:
+    return len(header) >= 3 and len(_candidates(tuple(header), _chosen(options))) >= 3
+
+
+def role_of(name: str, options: ImportOptions) -> str | None:
+    """What a column of this name would hold."""
+    by_name = tuple(pair for pair in _chosen(options) if not pair[1].isdecimal())
+    return next(iter(_candidates((name,), by_name)), None)
 
 
 @lru_cache(maxsize=64)

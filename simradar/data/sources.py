@@ -41,12 +41,8 @@ def find_sources(
                 (files if name.lower().endswith(suffixes) else others).append(Path(folder, name))
     kinds = Counter(other.suffix.lower() or "no suffix" for other in others)
     if not files:
-        unread = [
-            f" Each {kind} is {OTHER_FORMATS[kind]}, which is not read."
-            for kind in kinds
-            if kind in OTHER_FORMATS
-        ]
-        advice = unread[0] + " Save the points as CSV." if unread else " Check the format."
+        unread = (f" Each {kind} is {OTHER_FORMATS[kind]}." for kind in kinds if kind in OTHER_FORMATS)
+        advice = next(unread, " Check the format.")
         raise InputError(f"{source}: holds no {format} files ({', '.join(suffixes)}).{advice}")
     if others:
         listing = ", ".join(f"{count} {kind}" for kind, count in kinds.most_common(6))

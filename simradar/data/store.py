@@ -41,6 +41,10 @@ MAX_PACKING, SMALL_ARRAY_BYTES = 100, 1 << 20
 Paths = str | Path | Iterable[str | Path]
 
 
+class Unavailable(InputError):
+    """A file could not be read, for a reason that says nothing about its content."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Header:
     """What a file says of itself, read without its arrays."""
@@ -139,21 +143,23 @@ def _opened(path: Path) -> Iterator[tuple[h5py.File, dict[str, h5py.Dataset]]]:
     except InputError as error:
         raise InputError(f"{path}: {str(error).rstrip('.')}.") from None
     except (OSError, KeyError, ValueError, TypeError, AttributeError, RuntimeError) as error:
-        raise InputError(f"{path}: {_cause(path, error)}.") from None
+        if cause := _why_unavailable(error):
+            raise Unavailable(f"{path}: {cause}.") from None
+        if path.suffix.lower() != ".h5":
+            cause = "not a recording (*.h5). Bring other formats in with `simradar import`"
+        cause = (
+            cause or f"damaged recording ({error}). Move it out of this data set, or restore it from a copy"
+        )
+        raise InputError(f"{path}: {cause}.") from None
 
 
-def _cause(path: Path, error: Exception) -> str:
-    """Why a file could not be read, and the way out."""
+def _why_unavailable(error: Exception) -> str | None:
     number = getattr(error, "errno", None)
     if number == errno.EAGAIN or "unable to lock" in str(error).lower() or "already open" in str(error):
         return "in use by another program. Close it there, and try again"
     if number in (errno.EACCES, errno.EPERM):
         return "you have no permission to read it. Ask its owner for that"
-    if number:  # the system failed, which says nothing about the file
-        return f"could not be read ({os.strerror(number)}). Try again"
-    if path.suffix.lower() != ".h5":
-        return "not a recording (*.h5). Bring other formats in with `simradar import`"
-    return f"damaged recording ({error}). Move it out of this data set, or restore it from a copy"
+    return f"could not be read ({os.strerror(number)}). Try again" if number else None
 
 
 def _checked_arrays(file: h5py.File, file_bytes: int) -> dict[str, h5py.Dataset]:

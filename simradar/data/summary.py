@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from simradar.data.labels import spellings
-from simradar.data.store import Header, Paths, find_recordings, load_recording, read_header
+from simradar.data.store import Header, Paths, Unavailable, find_recordings, load_recording, read_header
 from simradar.errors import InputError
 
 FRAMES_AT_A_TIME = 4096
@@ -62,15 +62,18 @@ def _merge_spellings(groups: list[_Group]) -> None:
 
 
 def info(paths: Paths) -> dict[str, Any]:
-    """Totals, with `groups` by radar and source, and under `damaged` a message per unreadable file."""
+    """Totals, with `groups` by radar and source, and a message for each file that could not be read.
+
+    Those that are in use, or not the user's to read, are `unavailable`; the rest are `damaged`.
+    """
     groups: dict[tuple[str, str], _Group] = defaultdict(_Group)
-    damaged, frames = [], 0
+    damaged, unavailable, frames = list[str](), list[str](), 0
     for path in find_recordings(paths):
         try:
             header = read_header(path)
             groups[header.radar.name if header.radar else "", header.source].add(header)
         except InputError as error:
-            damaged.append(str(error))
+            (unavailable if isinstance(error, Unavailable) else damaged).append(str(error))
             continue
         frames += header.frames
     _merge_spellings(list(groups.values()))
@@ -98,7 +101,13 @@ def info(paths: Paths) -> dict[str, Any]:
         "activities": sorted({name for row in rows for name in row["seconds_by_activity"]} - {""}),
         "groups": rows,
         "damaged": damaged,
+        "unavailable": unavailable,
     }
+
+
+def unread_recordings(summary: dict[str, Any]) -> list[str]:
+    """A message for each file that `info` left out."""
+    return [*summary["damaged"], *summary["unavailable"]]
 
 
 def summary_table(summary: dict[str, Any]) -> tuple[list[str], list[list[str]]]:

@@ -23,11 +23,14 @@ MAX_TITLE_LINES = 50
 MAX_LINE_CHARACTERS = 100_000
 MIN_JOINTS = 10
 MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-"]
+AS_REPLAY = "JSON. For a replay of TI's visualizer use `simradar import replay`; else save the points as CSV"
 OTHER_FORMATS = {
-    **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "a workbook"),
-    **dict.fromkeys((".npy", ".npz"), "a NumPy array"),
-    ".mat": "a MATLAB file",
-    ".json": "JSON, such as a visualizer's replay",
+    **dict.fromkeys(
+        (".xlsx", ".xlsm", ".xls", ".ods"), "a workbook, which is not read. Save the points as CSV"
+    ),
+    **dict.fromkeys((".npy", ".npz"), "a NumPy array. Use `simradar import array`"),
+    ".mat": "a MATLAB file. Use `simradar import array`",
+    ".json": AS_REPLAY,
 }
 
 
@@ -211,9 +214,7 @@ def _is_row(cells: list[str], width: int) -> bool:
 
 def _first_lines(path: Path) -> list[str]:
     if kind := OTHER_FORMATS.get(path.suffix.lower()):
-        raise InputError(
-            f"{path.suffix} is {kind}, which is not read. Save the points as CSV, one row per point"
-        )
+        raise InputError(f"{path.suffix} is {kind}")
     try:
         with path.open(encoding="utf-8-sig") as file:
             lines = iter(lambda: file.readline(MAX_LINE_CHARACTERS), "")
@@ -221,7 +222,7 @@ def _first_lines(path: Path) -> list[str]:
     except UnicodeDecodeError:
         raise _not_utf8() from None
     if re.match(r'\s*(\[\s*)?\{\s*"', "".join(start[:3])):
-        raise InputError("it holds JSON, which is not read. Save the points as CSV, one row per point")
+        raise InputError(f"it holds {AS_REPLAY}")
     if any(len(line) == MAX_LINE_CHARACTERS for line in start):
         raise InputError(f"a line is over {MAX_LINE_CHARACTERS:,} characters: this is no table")
     return start

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simradar.data.recording import Recording
-from simradar.data.summary import summary_table
+from simradar.data.summary import summary_table, unread_recordings
 from simradar.report.page import write_page
 from simradar.report.pictures import cube_figure, recording_figures
 
@@ -32,7 +32,7 @@ def write_preview(
     )
     table = summary_table(summary)
     return write_page(
-        path, "preview.html", title=title, table=table, damaged=summary["damaged"], sections=sections
+        path, "preview.html", title=title, table=table, damaged=unread_recordings(summary), sections=sections
     )
 
 

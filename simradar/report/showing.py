@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from kinematics import JOINTS, PARENTS
 from simradar.data.store import Header, find_recordings, load_recording, read_header
-from simradar.data.summary import info
+from simradar.data.summary import info, unread_recordings
 from simradar.errors import InputError
 from simradar.report.preview import Example, write_preview
 
@@ -29,7 +29,7 @@ def show(path: str | Path, out: str | Path | None = None, summary: dict[str, Any
     path = Path(path)
     summary = summary or info(path)
     if not summary["recordings"]:
-        raise InputError("\n".join(summary["damaged"]))
+        raise InputError("\n".join(unread_recordings(summary)))
     page = Path(out or (path / "preview.html" if path.is_dir() else path.with_suffix(".html")))
     if page.suffix.lower() not in (".html", ".htm"):
         page /= "preview.html"

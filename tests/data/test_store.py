@@ -145,6 +145,7 @@ def test_a_recording_that_is_in_use_or_not_ours_to_read_is_not_called_damaged(tm
         other.stdout.readline()
         with pytest.raises(InputError, match=r"a\.h5: in use by another program"):
             load_recording(path)
+        assert (len(info(path)["unavailable"]), info(path)["damaged"]) == (1, [])
         other.communicate(b"\n")
     monkeypatch.setattr(h5py, "File", Mock(side_effect=PermissionError(errno.EACCES, "denied")))
     with pytest.raises(InputError, match=r"a\.h5: you have no permission"):

@@ -2,28 +2,31 @@
 
 import io
 import pickle
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO
 
 from simradar.data.evidence import Evidence, evidence_of
 from simradar.data.frames import cloud_recording
 from simradar.data.options import ImportOptions, Note
-from simradar.data.point_tables import PointTable, read_point_table
+from simradar.data.point_tables import PointTable, read_point_table, text_table
 from simradar.data.reading import Reading, check_fit, settle
 from simradar.data.recording import Recording
+from simradar.data.tables import Table
 from simradar.errors import InputError
+
+Opener = Callable[[Path, ImportOptions, Note], Table]
 
 
 class Survey:
     """Each table is parsed once and waits in `spool`, a private scratch file, so memory stays flat."""
 
-    def __init__(self, spool: IO[bytes]) -> None:
-        self._spool = spool
+    def __init__(self, spool: IO[bytes], opened: Opener) -> None:
+        self._spool, self._opened = spool, opened
         self._tables: dict[Path, tuple[int, Evidence]] = {}
 
     def add(self, path: Path, options: ImportOptions, note: Note) -> None:
-        table = read_point_table(path, options, note)
+        table = read_point_table(self._opened(path, options, note), options, note)
         if options.intensity and "intensity" not in table.names:
             raise InputError(
                 "it has no intensity column for --intensity. Name it with --columns intensity=NAME"
@@ -59,7 +62,7 @@ class Survey:
         )
 
 
-def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
-    survey = Survey(io.BytesIO())
+def read(path: Path, options: ImportOptions, note: Note, opened: Opener = text_table) -> Iterator[Recording]:
+    survey = Survey(io.BytesIO(), opened)
     survey.add(path, options, note)
     yield survey.recording(path, survey.settle(options, None, note), options)

@@ -118,6 +118,17 @@ def _timing(
             return None, rate_hz
         options = options.model_copy(update={"radar": _radar_beside(path, packets, note)})
     radar = options.needed_radar("these packets do not give the size of a Doppler bin")
+    chip = f"{packets[0].platform:X}"[1:]
+    if (
+        packets[0].is_metric
+        and not (given_hz or measured_hz)
+        and radar.board
+        and chip[:2] not in radar.board.chip
+    ):
+        raise InputError(
+            f"its packets are an xWR{chip}'s and have no clock, and '{radar.name}' is an {radar.board.chip}. "
+            "Give this capture's own .cfg, or --frame-rate"
+        )
     if packets[0].is_metric and _on_range_grid(packets, radar) is False:
         fault = f"its points do not lie in the {100 * radar.range_bin_m:.2f} cm range bins of '{radar.name}'"
         kept = (
