@@ -6,6 +6,7 @@ from .data.store import save_recording as save_recording
 from .data.summary import info as info
 from .dsp.point_cloud import point_cloud as point_cloud
 from .dsp.spectrogram import range_doppler as range_doppler
+from .dsp.spectrogram import range_doppler_axes as range_doppler_axes
 from .dsp.spectrogram import spectrogram as spectrogram
 from .errors import InputError as InputError
 from .learn.enrolment import enroll as enroll

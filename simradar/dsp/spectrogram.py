@@ -1,4 +1,4 @@
-"""Range-Doppler maps and time-Doppler spectrograms, by default made as the IDRad data set's are."""
+"""Range-Doppler maps and time-Doppler spectrograms, and the IDRad data set's recipe for both."""
 
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -10,6 +10,7 @@ from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
 from simradar.dsp.cube import windowed
+from simradar.dsp.gated_doppler import gated_doppler
 from simradar.dsp.joined_stft import JoinedStft
 from simradar.errors import InputError
 from simradar.radar import Radar
@@ -25,9 +26,10 @@ def _kept_bins(radar: Radar) -> slice:
     return slice(min(round(nearest_m / bin_m), farthest - 1), farthest)
 
 
-def range_axis_m(radar: Radar) -> NDArray[np.float64]:
-    """The rows of `range_doppler`. Its columns are `radar.velocity_axis_mps`."""
-    return np.arange(PADDING * radar.range_bins)[_kept_bins(radar)] * radar.range_bin_m / PADDING
+def range_doppler_axes(radar: Radar) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The range in m of each row of `range_doppler`, and the velocity in m/s of each column."""
+    range_m = np.arange(PADDING * radar.range_bins)[_kept_bins(radar)] * radar.range_bin_m / PADDING
+    return range_m, radar.velocity_axis_mps
 
 
 @lru_cache(maxsize=16)
@@ -56,18 +58,28 @@ def _summed_power(spectrum: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def range_doppler(radar: Radar, adc: ArrayLike) -> NDArray[np.float32]:
-    """One frame's map (range, velocity), in dB below its strongest cell."""
+    """One frame's map (range, velocity), in dB below its strongest cell. See `range_doppler_axes`."""
     power = _power(radar, adc)
     return 10 * np.log10(np.fft.fftshift(power, axes=0).T / power.max())
 
 
 def spectrogram(radar: Radar, adc: ArrayLike) -> NDArray[np.float32]:
-    """One frame's column (velocity,): its map, floored at −45 dB and summed over range."""
+    """One frame's column, along `radar.velocity_axis_mps`: the moving person in dB, or IDRad's sum of dB."""
     if radar.spectrogram.joined_chirps:
         raise InputError(
             f"radar '{radar.name}' joins frames for its spectrogram, so one frame has none. "
             "Leave out its spectrogram.joined_chirps."
         )
+    return (idrad_column if _is_like_idrad(radar) else gated_doppler)(radar, adc)
+
+
+def _is_like_idrad(radar: Radar) -> bool:
+    """By its hardware and not its name, which a radar file or a calibration may change."""
+    return radar.board is None and radar.tx * radar.rx == 1 and not radar.chirp.complex_samples
+
+
+def idrad_column(radar: Radar, adc: ArrayLike) -> NDArray[np.float32]:
+    """The frame's map, floored at −45 dB and summed over range."""
     power = _power(radar, adc)
     power /= power.max()
     np.log(np.maximum(power, np.float32(10 ** (FLOOR_DB / 10)), out=power), out=power)
@@ -91,4 +103,7 @@ class Spectrograph:
             self.column, self.velocity_mps, self.scale = stft.column, stft.velocity_mps, "db"
         else:
             self.column = partial(spectrogram, radar)
-            self.velocity_mps, self.scale = radar.velocity_axis_mps, "db_sum"
+            self.velocity_mps, self.scale = (
+                radar.velocity_axis_mps,
+                "db_sum" if _is_like_idrad(radar) else "db",
+            )

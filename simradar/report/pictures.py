@@ -8,11 +8,13 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from simradar.data.recording import Recording
-from simradar.dsp.spectrogram import range_axis_m, range_doppler
+from simradar.dsp.spectrogram import range_doppler, range_doppler_axes
 from simradar.radar import Radar
 from simradar.report.page import new_figure
 
 VELOCITY = "velocity (m/s), receding > 0"
+STATIC_MPS = 0.25
+MIN_SPAN_DB = 20  # so that an empty room is dark
 
 
 def draw_spectrogram(axes: Axes, recording: Recording) -> None:
@@ -21,12 +23,18 @@ def draw_spectrogram(axes: Axes, recording: Recording) -> None:
     label = "level (dB)"
     if recording.scale == "db_sum":
         level, label = level - level.min(), "dB over the floor, range sum"
-    # The static line is far stronger than any person, so it must not set the colours.
-    moving = abs(velocity) > 2.5 * (velocity[-1] - velocity[0]) / len(velocity)
+    half = (velocity[-1] - velocity[0]) / max(1, len(velocity) - 1) / 2
+    # A static line is far stronger than any person, so it must not set the colours.
+    moving = abs(velocity) > min(5 * half, STATIC_MPS)
     top = float(np.quantile(level[moving] if moving.any() else level, 0.995))
-    extent = (0, recording.seconds, velocity[0], velocity[-1])
+    extent = (0, recording.seconds, velocity[0] - half, velocity[-1] + half)
     image = axes.imshow(
-        level, origin="lower", aspect="auto", extent=extent, vmax=max(top, level.min() + 1), cmap="magma"
+        level,
+        origin="lower",
+        aspect="auto",
+        extent=extent,
+        vmax=max(top, level.min() + MIN_SPAN_DB),
+        cmap="magma",
     )
     axes.figure.colorbar(image, ax=axes, label=label, pad=0.01, fraction=0.1)
     axes.set(xlabel="time (s)", ylabel=VELOCITY)
@@ -70,7 +78,7 @@ def recording_figures(recording: Recording) -> list[Figure]:
 def cube_figure(radar: Radar, adc: NDArray[np.int16]) -> Figure:
     """One frame's range-Doppler map, and its first raw chirp."""
     figure, (map_axes, chirp_axes) = _panels(2, 3.2, titled=True)
-    ranges, velocity, half = range_axis_m(radar), radar.velocity_axis_mps, radar.velocity_bin_mps / 2
+    (ranges, velocity), half = range_doppler_axes(radar), radar.velocity_bin_mps / 2
     extent = (velocity[0] - half, velocity[-1] + half, ranges[0], ranges[-1])
     image = map_axes.imshow(
         range_doppler(radar, adc), origin="lower", aspect="auto", extent=extent, vmin=-60, cmap="magma"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from simradar.data.options import ImportOptions, Note, path_parts
 from simradar.data.recording import Recording
-from simradar.dsp.spectrogram import FLOOR_DB, range_axis_m, spectrogram
+from simradar.dsp.spectrogram import FLOOR_DB, idrad_column, range_doppler_axes
 from simradar.errors import InputError
 from simradar.radar import Radar
 
@@ -50,7 +50,7 @@ def _pieces(path: Path, radar: Radar, raw: bool) -> Iterator[tuple[str, NDArray[
     if not raw:
         shapes |= {
             "microdoppler_thresholded": [(loops,)],
-            "range_doppler": [(len(range_axis_m(radar)), loops)],
+            "range_doppler": [(len(range_doppler_axes(radar)[0]), loops)],
         }
     try:
         with h5py.File(path, "r") as file:
@@ -78,7 +78,7 @@ def _pieces(path: Path, radar: Radar, raw: bool) -> Iterator[tuple[str, NDArray[
 
 def _columns(kind: str, frames: NDArray[np.float32], radar: Radar) -> NDArray[Any]:
     if kind == "radar":
-        return np.stack([spectrogram(radar, frame[:, None, None, :, None]) for frame in frames])
+        return np.stack([idrad_column(radar, frame[:, None, None, :, None]) for frame in frames])
     if kind == "range_doppler":
         return np.maximum(frames - frames.max(axis=(1, 2), keepdims=True), FLOOR_DB).sum(axis=1)
     return frames

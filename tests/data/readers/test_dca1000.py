@@ -171,3 +171,15 @@ def test_one_import_reads_every_capture_in_one_order(tmp_path):
     write(tmp_path / "in" / "c.bin", two_lanes(clear))
     with pytest.raises(InputError, match="differ in their order"):
         import_recordings("dca1000", tmp_path / "in", tmp_path / "out", radar=radar)
+
+
+def test_a_radars_spectrogram_table_sets_up_the_import(tmp_path, iwr1443, adc):
+    def spectrogram(**table):
+        radar = iwr1443.changed(spectrogram=table)
+        options = {"radar": radar, "spectrogram": True, "i_first": True, "word_order": "iiqq"}
+        return read("dca1000", write(tmp_path / "a.bin", four_lanes(adc)), **options)[0]
+
+    for found in (spectrogram(range_m=(1, 3)), spectrogram(range_m=(1, 3), joined_chirps=16, joined_bins=64)):
+        assert found.scale == "db"
+        assert found.velocity_mps[found.spectrogram[1].argmax()] == approx(-1.3, abs=0.3)
+    assert spectrogram(range_m=(4, 8)).spectrogram.max() < spectrogram().spectrogram.max() - 20
