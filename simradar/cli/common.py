@@ -18,7 +18,14 @@ Height = Annotated[float | None, typer.Option("--height", help="Height of the ra
 Tilt = Annotated[
     float | None, typer.Option("--tilt", help="Tilt of the radar in degrees; positive looks up.")
 ]
-RADAR_HELP = "A preset (iwr1443, idrad), a TI .cfg or a TOML file."
+BoardName = Annotated[
+    str | None,
+    typer.Option("--board", metavar="NAME", help="The board that a radar's file is for, such as IWR6843AOP."),
+]
+RADAR_HELP = (
+    "A preset (iwr1443, iwr1642, iwr1843, iwr6843, iwr6843-aop, iwr6843-ods, iwr6843-tracking, "
+    "iwr6843-ceiling, idrad), a TI .cfg, a set-up of mmWave Studio or a TOML file."
+)
 
 
 def new_app(about: str = "") -> typer.Typer:

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from simradar.cli.common import (
     RADAR_HELP,
+    BoardName,
     Height,
     Json,
     Tilt,
@@ -39,8 +40,9 @@ def generate(
         ),
     ] = None,
     radar: Annotated[
-        list[str] | None, Option(metavar="R", help=f"{RADAR_HELP} May repeat. [default: both presets]")
+        list[str] | None, Option(metavar="R", help=f"{RADAR_HELP} May repeat. [default: iwr1443 and idrad]")
     ] = None,
+    board: BoardName = None,
     recordings: Annotated[int | None, Option(help="Per subject and activity. [default: 6]")] = None,
     seconds: Annotated[float | None, Option(help="Length of each recording. [default: 20]")] = None,
     people: Annotated[int | None, Option(help="People in each scene. [default: 1]")] = None,
@@ -70,7 +72,11 @@ def generate(
     if activities is not None and not activities.strip(", "):
         raise InputError("give --activities a list such as walk,jog, or leave it out.")
     recipe = Recipe.load(recipe_file) if recipe_file else Recipe()
-    radars = [Radar.load(one).mounted(height, tilt) for one in radar or recipe.radars or DEFAULT_RADARS]
+    if board and not radar:
+        raise InputError("--board names the board of a file that --radar gives. Give both, or neither.")
+    radars = [
+        Radar.load(one, board).mounted(height, tilt) for one in radar or recipe.radars or DEFAULT_RADARS
+    ]
     if (clips := motion or recipe.motion) and (unread := unread_files(clips)):
         note(f"Only BVH motion is read, so {len(unread)} files such as {unread[0]} are left out.")
     with progress("Recordings") as update:

@@ -5,12 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from simradar.cli.common import RADAR_HELP, Json, new_app, print_json, print_next, print_table
+from simradar.cli.common import RADAR_HELP, BoardName, Json, new_app, print_json, print_next, print_table
 from simradar.errors import InputError
 
 app = new_app()
 DataSet = Annotated[Path, typer.Argument(help="A recording, or a folder of them.")]
 DEFAULT_DATA = Path("data/synthetic")
+CHECKED_CHIPS = ("xWR14xx", "xWR16xx", "xWR18xx", "xWR68xx")
 EXPLANATION = """\
 {name}: {tx} Tx, {rx} Rx, makes {product}
 Frame     {loops} loops of {samples} samples, {frame_rate_hz:.4g} a second, duty cycle {duty_cycle:.0%}
@@ -21,11 +22,15 @@ Mount     {height_m:g} m high, tilted {tilt_deg:g}°"""
 
 
 @app.command()
-def radar(source: Annotated[str, typer.Argument(help=RADAR_HELP)] = "iwr1443", as_json: Json = False) -> None:
+def radar(
+    source: Annotated[str, typer.Argument(help=RADAR_HELP)] = "iwr1443",
+    board: BoardName = None,
+    as_json: Json = False,
+) -> None:
     """Explain a radar, and name each device limit that it breaks (exit 1)."""
     from simradar import Radar, explain
 
-    facts = explain(Radar.load(source))
+    facts = explain(Radar.load(source, board))
     if as_json:
         print_json(facts)
     else:
@@ -33,13 +38,16 @@ def radar(source: Annotated[str, typer.Argument(help=RADAR_HELP)] = "iwr1443", a
         typer.echo(EXPLANATION.format(**facts, **in_ghz))
         typer.echo("\n".join(f"Blind     {spot}" for spot in facts["blind_spots"]))
         if facts["board"]:
-            typer.echo(f"Antennas  as on the {facts['board']}")
+            typer.echo(f"Antennas  as on the {facts['board']}\nSet up    for {facts['firmware']}")
         if facts["not_simulated"]:
             typer.echo(f"Not simulated: {', '.join(facts['not_simulated'])}")
-        checked = "limits of physics" + " and of the xWR14xx demo" * (facts["chip"] == "xWR14xx")
+        checked = "limits of physics" + f" and of the {facts['chip']}" * (facts["chip"] in CHECKED_CHIPS)
         typer.echo("\n".join(f"Problem   {p}" for p in facts["problems"]) or f"Within the {checked}.")
-        if not facts["problems"]:
-            print_next("simradar", "generate", "--radar", source)
+        named = ["--radar", source, *(["--board", board] if board else [])]
+        if facts["not_simulated"]:
+            print_next("simradar", "import", "uart", "CAPTURE", *named)
+        elif not facts["problems"]:
+            print_next("simradar", "generate", *named)
     if facts["problems"]:
         raise typer.Exit(1)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import scipy.fft
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
@@ -35,6 +36,25 @@ def windowed(
         rows.reshape(loops, tx * rx, samples * parts), slow, fast.repeat(parts), length * parts
     )
     return padded.view(np.complex64) if parts == 2 else padded
+
+
+def range_profiles(radar: Radar, adc: ArrayLike, window: NDArray[np.float32]) -> NDArray[np.complex64]:
+    """(channel, loop, range)."""
+    cube = windowed(radar, adc, np.ones(radar.frame.loops, np.float32), window, radar.range_bins)
+    return (scipy.fft.fft if np.iscomplexobj(cube) else scipy.fft.rfft)(cube, overwrite_x=True)
+
+
+def channel_weights(radar: Radar) -> NDArray[Any]:
+    """The calibration's weight for each channel, or one weight of 1."""
+    return np.array([complex(*pair) for pair in radar.detection.channel_weights] or [1])
+
+
+def decoded(radar: Radar, channels: NDArray[np.complex64]) -> NDArray[np.complex64]:
+    """(channel, ...), changed in place: BPM's two turns become their two transmitters."""
+    if pair := radar.antennas.bpm_pair:
+        first, second = (channels[turn * radar.rx : (turn + 1) * radar.rx] for turn in pair)
+        first[:], second[:] = (first + second) / 2, (first - second) / 2
+    return channels
 
 
 @njit(cache=True, fastmath=True, nogil=True)

@@ -42,9 +42,16 @@ class Radar(Frozen):
     product: Literal["points", "spectrogram"] = "points"
 
     @classmethod
-    def load(cls, source: "str | Path | Radar") -> "Radar":
-        """A preset's name, a TI `.cfg` file or a TOML file."""
-        return source if isinstance(source, Radar) else load_radar(source)
+    def load(cls, source: "str | Path | Radar", board: str | None = None) -> "Radar":
+        """A preset's name, a TI `.cfg` file, a set-up of mmWave Studio or a TOML file.
+
+        `board`, such as `IWR6843AOP`, settles which board a file is for. It is refused if the source is
+        plainly for another.
+        """
+        radar = source if isinstance(source, Radar) else load_radar(source, board=board)
+        if board is not None:
+            vendor().confirm_board(radar, board)
+        return radar
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -115,17 +122,39 @@ class Radar(Frozen):
         return self.range_bin_m * self.range_bins / (1 if self.chirp.complex_samples else 2)
 
     @property
-    def velocity_bin_mps(self) -> float:
+    def doppler_bins(self) -> int:
+        """Length of the Doppler FFT behind the points."""
+        padded = self.frame.loops * self.detection.doppler_padding
+        return 1 << (padded - 1).bit_length() if padded else self.frame.loops
+
+    @property
+    def velocity_resolution_mps(self) -> float:
         return self.wavelength_m / (2 * self.chirping_s)
 
     @property
+    def velocity_bin_mps(self) -> float:
+        """The step between the velocities of points."""
+        return self.velocity_resolution_mps * (self.frame.loops / self.doppler_bins)
+
+    @property
     def max_speed_mps(self) -> float:
-        return self.velocity_bin_mps * self.frame.loops / 2
+        """Beyond this, Doppler aliases."""
+        return self.velocity_resolution_mps * self.frame.loops / 2
+
+    @property
+    def speed_spans(self) -> int:
+        """How many times `max_speed_mps` a point's speed can be."""
+        return self.tx if self.detection.extended_velocity else 1
+
+    @property
+    def intensity(self) -> Literal["peak_db", "snr_db"]:
+        """What the last column of `point_cloud` holds."""
+        return "snr_db" if self.detection.sdk3 or self.detection.capon else "peak_db"
 
     @property
     def velocity_axis_mps(self) -> NDArray[np.float64]:
-        """Ascending centres of the Doppler bins; positive is receding."""
-        return np.multiply(np.arange(self.frame.loops) - self.frame.loops // 2, self.velocity_bin_mps)
+        """Ascending centres of the bins of a Doppler FFT without padding; positive is receding."""
+        return np.multiply(np.arange(self.frame.loops) - self.frame.loops // 2, self.velocity_resolution_mps)
 
     @property
     def echo_counts(self) -> float:
@@ -140,8 +169,8 @@ class Radar(Frozen):
         bandwidth_db = 10 * math.log10(self.chirp.sample_rate_hz)
         return self.receiver.counts(THERMAL_NOISE_DBM_PER_HZ + bandwidth_db + self.receiver.noise_figure_db)
 
-    def problems(self, sdk: str = "2.1") -> list[str]:
-        """Each limit of physics or of the device that these settings break."""
+    def problems(self, sdk: str | None = None) -> list[str]:
+        """Each limit of physics or of the device that these settings break, by default on its usual SDK."""
         return [message for broken, message in physical_limits(self) if broken] + vendor().problems(self, sdk)
 
 
@@ -159,9 +188,9 @@ def physical_limits(radar: Radar) -> Iterator[tuple[bool, str]]:
     )
 
 
-def load_radar(source: str | Path, folder: Path = Path()) -> Radar:
+def load_radar(source: str | Path, folder: Path = Path(), board: str | None = None) -> Radar:
     """A relative path is looked up in `folder`."""
-    return Radar.checked(settings_from(source, folder), folder / source)
+    return Radar.checked(settings_from(source, folder, board), folder / source)
 
 
 def radar_from_table(table: Mapping[str, Any], path: Path) -> Radar:

@@ -1,7 +1,7 @@
 """The parts of a radar's settings."""
 
 import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
@@ -10,6 +10,12 @@ from simradar.settings import Frozen, Span, within
 SPEED_OF_LIGHT_MPS = 299_792_458.0
 Offset = Annotated[float, Field(ge=-0.2, le=0.2)]
 Decibels = Annotated[float, Field(ge=-100, le=100)]
+Cfar = Literal["average", "greatest", "smallest"]
+
+
+def _stored_if_set(default: Any) -> Any:
+    """For a setting that most radars lack, so that adding one leaves their stored form as it was."""
+    return Field(default, exclude_if=lambda value: value == default)
 
 
 class Chirp(Frozen):
@@ -55,7 +61,7 @@ class Chirp(Frozen):
 
 
 class Frame(Frozen):
-    loops: int = Field(ge=2, le=4096)
+    loops: int = Field(ge=1, le=4096)
     period_s: float = Field(ge=1e-3, le=10)
 
 
@@ -67,6 +73,8 @@ class Antennas(Frozen):
     two_way_gain_db: Decibels
     azimuth_pattern: tuple[tuple[float, Decibels], ...] = Field(min_length=2)
     elevation_pattern: tuple[tuple[float, Decibels], ...] = Field(min_length=2)
+    # Binary phase modulation: both fire in both turns, and in the later one the second is negated.
+    bpm_pair: tuple[NonNegativeInt, NonNegativeInt] | None = _stored_if_set(None)
 
     @model_validator(mode="after")
     def _angles_ascend(self) -> Self:
@@ -74,6 +82,8 @@ class Antennas(Frozen):
             angles = [angle for angle, _ in pattern]
             if angles != sorted(set(angles)):
                 raise ValueError("a pattern's angles must ascend")
+        if self.bpm_pair and not self.bpm_pair[0] < self.bpm_pair[1] < len(self.tx_m):
+            raise ValueError("bpm_pair must name two of tx_m, counted from 0, in ascending order")
         return self
 
 
@@ -92,10 +102,66 @@ class Receiver(Frozen):
         return 32768 * 10 ** ((power_dbm + self.gain_db - self.full_scale_dbm) / 20)
 
 
+class Sdk3(Frozen):
+    """What the demo of TI's SDK 3 adds: a CFAR along Doppler, limits on the field, and SNR."""
+
+    cfar: Cfar = "average"
+    window: int = Field(4, ge=1, le=256)
+    guard: int = Field(2, ge=0, le=256)
+    noise_shift: int = Field(3, ge=0, le=16)
+    cyclic: bool = True
+    threshold_db: float = Field(0.0, ge=0, le=2000)  # 0 skips this pass
+    velocity_mps: Span = (-1000.0, 1000.0)
+    azimuth_deg: Span = (-90.0, 90.0)
+    elevation_deg: Span = (-90.0, 90.0)
+    processor: Literal["accelerator", "dsp"] = "accelerator"  # they group and compare peaks differently
+    planar: bool = False  # both angles come from one scan, as on boards with single patches
+
+
+class Capon(Frozen):
+    """The beam scan of TI's people-tracking firmware. Thresholds are power ratios, as in its files."""
+
+    ceiling: bool = False  # scan both angles at once, in place of azimuth and then elevation
+    azimuth_deg: float = Field(70.0, gt=0, le=90)  # to each side
+    elevation_deg: float = Field(20.0, gt=0, le=90)
+    step_deg: float = Field(0.75, ge=0.1, le=30)
+    loading: float = Field(0.001, ge=0, le=10)  # share of the mean power that is added to the diagonal
+    skip_left: int = Field(2, ge=0, le=256)
+    skip_right: int = Field(2, ge=0, le=256)
+    angle_window: int = Field(12, ge=1, le=256)
+    angle_guard: int = Field(8, ge=0, le=256)
+    angle_threshold: NonNegativeFloat = 8.0
+    sidelobe_ratio: NonNegativeFloat = 0.4
+    # On a wall
+    elevation_step_deg: float = Field(1.5, ge=0.1, le=90)
+    elevation_loading: float = Field(0.03, ge=0, le=10)
+    # On a ceiling
+    local_maximum: int = Field(2, ge=0, le=2)  # 1 compares along elevation, 2 with all eight neighbours
+    zoom: int = Field(5, ge=1, le=32)
+    expansion_cells: int = Field(1, ge=0, le=32)
+    expansion_ratio: NonNegativeFloat = 1.0
+    expansion_snr: NonNegativeFloat = 15.0
+
+    @model_validator(mode="after")
+    def _has_cells(self) -> Self:
+        narrowest_deg = min(self.azimuth_deg, self.elevation_deg) if self.ceiling else self.azimuth_deg
+        if narrowest_deg < 2 * self.step_deg:
+            raise ValueError("the field must be at least two steps wide to each side")
+        if self.ceiling and self.step_deg < 1:
+            raise ValueError("a scan of both angles needs a step of at least 1 degree")
+        return self
+
+
+_NOT_FOR_CAPON = (
+    "cfar", "noise_shift", "cyclic", "group_range", "group_doppler", "clutter_removal", "second_peak_ratio",
+    "angle_bins", "extended_velocity", "sdk3",
+)  # fmt: skip
+
+
 class Detection(Frozen):
     """How a cube becomes points. The defaults are those of the `iwr1443` preset."""
 
-    cfar: Literal["average", "greatest", "smallest"] = "smallest"
+    cfar: Cfar = "smallest"
     window: int = Field(8, ge=1, le=256)
     guard: int = Field(4, ge=0, le=256)
     noise_shift: int = Field(3, ge=0, le=16)  # the noise is the window's sum divided by 2 to this power
@@ -111,6 +177,27 @@ class Detection(Frozen):
     angle_bins: int = Field(64, ge=8, le=4096, multiple_of=2)  # the beam scan's steps in sine, from -1 to 1
     range_bias_m: float = Field(0.0, ge=-1, le=1)
     channel_weights: tuple[tuple[float, float], ...] = ()  # real and imaginary, by firing slot then receiver
+    # The Doppler FFT's length is this many times the loops, rounded up to a power of two. 0 adds nothing.
+    doppler_padding: Annotated[int, Field(ge=0, le=2)] = _stored_if_set(0)
+    extended_velocity: bool = _stored_if_set(False)  # unfold speeds by the transmitters' phases
+    sdk3: Sdk3 | None = _stored_if_set(None)
+    capon: Capon | None = _stored_if_set(None)
+
+    @model_validator(mode="after")
+    def _is_one_chain(self) -> Self:
+        usual = type(self).model_fields
+        if self.capon and (idle := [n for n in _NOT_FOR_CAPON if getattr(self, n) != usual[n].default]):
+            raise ValueError(f"the tracking firmware's Capon scan has no use for {', '.join(idle)}")
+        return self
+
+    def stricter(self, by_db: float) -> Self:
+        """With the threshold of each CFAR pass raised."""
+        changes: dict[str, Any] = {"threshold_db": max(0, self.threshold_db + by_db)}
+        if self.sdk3 and self.sdk3.threshold_db:
+            changes["sdk3"] = {"threshold_db": max(0, self.sdk3.threshold_db + by_db)}
+        if self.capon:
+            changes["capon"] = {"angle_threshold": self.capon.angle_threshold * 10 ** (by_db / 10)}
+        return self.changed(**changes)
 
 
 class Spectrogram(Frozen):
@@ -143,7 +230,7 @@ class Mount(Frozen):
 class BoardSetup(Frozen):
     """What a board needs to know beyond the physics. It is only stored here; the vendor gives it meaning."""
 
-    chip: Literal["xWR14xx", "xWR16xx", "xWR18xx", "xWR68xx"] = "xWR14xx"
+    chip: Literal["xWR14xx", "xWR16xx", "xWR18xx", "xWR68xx", "xWRL6432", "xWRL1432"] = "xWR14xx"
     tx_masks: tuple[Annotated[int, Field(ge=1, le=7)], ...]  # in firing order
     tx_enabled_mask: int = Field(ge=1, le=7)
     rx_mask: int = Field(ge=1, le=15)
@@ -152,9 +239,10 @@ class BoardSetup(Frozen):
         Literal["points", "range_profile", "noise_profile", "azimuth_heat_map", "doppler_heat_map", "stats"],
         ...,
     ] = ("points", "stats")
-    # These two are stored only where they are set, so that the same radar always has the same stored form.
-    name: str = Field("", exclude_if=lambda name: not name)  # if it is not the chip's usual board
-    arguments: tuple[tuple[str, float], ...] = Field((), exclude_if=lambda pairs: not pairs)
+    name: str = _stored_if_set("")  # if it is not the chip's usual board
+    arguments: tuple[tuple[str, float], ...] = _stored_if_set(())
+    firmware: str = _stored_if_set("")  # if it is one of which only the chirps are read
+    left_out: tuple[str, ...] = _stored_if_set(())  # what its file asks for that a `Radar` cannot hold
 
     def arguments_of(self, command: str) -> dict[str, float]:
         """Those that the board's file gave this command and no other setting holds, if they are unusual."""

@@ -36,27 +36,27 @@ IDRAD = {
 }
 
 
-def settings_from(source: str | Path, folder: Path) -> Mapping[str, Any]:
+def settings_from(source: str | Path, folder: Path, board: str | None = None) -> Mapping[str, Any]:
     """A relative path is looked up in `folder`."""
-    presets = vendor().presets() | {"idrad": IDRAD}
-    if str(source).lower() in presets:
-        return presets[str(source).lower()]
+    presets, name = [*vendor().preset_names(), "idrad"], str(source).lower()
+    if name in presets:
+        return IDRAD if name == "idrad" else vendor().preset(name)
     path = folder / source
     if not path.suffix and not path.is_file():
-        raise InputError(f"{unknown('radar', str(source), list(presets))} A .cfg or .toml file works too.")
+        raise InputError(f"{unknown('radar', str(source), presets)} A .cfg or .toml file works too.")
     if path.suffix.lower() == ".toml":
-        return with_base({"name": path.stem, **read_toml(path)}, path)
-    return vendor().settings(read_settings_text(path), path.stem, path)
+        return with_base({"name": path.stem, **read_toml(path)}, path, board)
+    return vendor().settings(read_settings_text(path), path.stem, path, board)
 
 
-def with_base(table: Mapping[str, Any], path: Path) -> Mapping[str, Any]:
+def with_base(table: Mapping[str, Any], path: Path, board: str | None = None) -> Mapping[str, Any]:
     """A TOML table holds a whole radar, or changes to the preset or `.cfg` named by `base`."""
     settings = dict(table)
     if "base" in settings:
         base = str(settings.pop("base"))
         if base.lower().endswith(".toml"):
             raise InputError(f"{path}: base must be a preset or a .cfg file.")
-        return merged(settings_from(base, path.parent), settings)
+        return merged(settings_from(base, path.parent, board), settings)
     if settings.keys() & {"radar", "radars", "activities", "room", "placement"}:
         raise InputError(f"{path}: is a recipe, not a radar. Use it as in `simradar generate RECIPE.toml`.")
     if not settings.keys() & {"chirp", "frame", "antennas"}:

@@ -7,13 +7,19 @@ VENDOR = "simradar.ti.vendor"  # named, not imported: it builds on this package
 
 
 class Vendor(Protocol):
-    def presets(self) -> dict[str, dict[str, Any]]:
-        """The settings of each radar that has a name."""
+    def preset_names(self) -> list[str]:
+        """The radars that have a name."""
 
-    def settings(self, text: str, name: str, source: object) -> dict[str, Any]:
+    def preset(self, name: str) -> dict[str, Any]:
+        """The settings of one of them."""
+
+    def settings(self, text: str, name: str, source: object, board: str | None) -> dict[str, Any]:
         """The settings in a file of the vendor's own format."""
 
-    def problems(self, radar: Any, sdk: str) -> list[str]:
+    def confirm_board(self, radar: Any, board: str) -> None:
+        """Refuse a radar that is on another board."""
+
+    def problems(self, radar: Any, sdk: str | None) -> list[str]:
         """Each limit of the device that the radar breaks."""
 
 

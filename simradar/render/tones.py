@@ -73,12 +73,27 @@ class ToneRenderer:
 
     def __init__(self, radar: Radar) -> None:
         self._shape = radar.cube_shape
-        self._plan = _plan(radar)
+        self._plan, self._bpm_pair = _plan(radar), radar.antennas.bpm_pair
+        if self._bpm_pair:
+            (first, second), tx_m = self._bpm_pair, list(radar.antennas.tx_m)
+            tx_m[first], tx_m[second] = tx_m[second], tx_m[first]
+            self._swapped_plan = _plan(radar.changed(antennas={"tx_m": tx_m}))
         self._spectrum = np.empty((len(self._plan.tables), BLOCK_ROWS, self._plan.cells), np.complex64)
 
     def render(self, paths: EchoPaths, delay_m: float = 0.0, threads: int = 1) -> NDArray[np.complex64]:
         """(loop, tx, rx, sample). `delay_m` lengthens every path, as the board's own wiring does."""
-        plan, spectrum = self._plan, self._spectrum
+        signal = self._in_turns(self._plan, paths, delay_m, threads)
+        if self._bpm_pair:  # each of the pair also fires in the other's turn
+            (first, second), other = (
+                self._bpm_pair,
+                self._in_turns(self._swapped_plan, paths, delay_m, threads),
+            )
+            signal[:, first] += other[:, first]
+            signal[:, second] = other[:, second] - signal[:, second]
+        return signal
+
+    def _in_turns(self, plan: Plan, paths: EchoPaths, delay_m: float, threads: int) -> NDArray[np.complex64]:
+        spectrum = self._spectrum
         amplitude = np.ascontiguousarray(paths.amplitude, np.complex64)
 
         def spread(blocks: slice) -> None:

@@ -26,7 +26,7 @@ def point_owners(
     owners = np.full(len(points), ROOM, np.int16)
     noise = radar.noise_counts**2 / (radar.chirp.samples * radar.frame.loops)
     best = np.full(len(points), NOISE_SHARE**2 * noise)
-    cell = radar.chirp.range_resolution_m, radar.velocity_bin_mps, radar.max_speed_mps
+    cell = radar.chirp.range_resolution_m, radar.velocity_resolution_mps, radar.max_speed_mps
     offset_m = range_bias_m - radar.detection.range_bias_m
     for paths in (moving,) if radar.detection.clutter_removal else (moving, still):
         geometry = paths.points_m, paths.outbound, paths.inbound, paths.amplitude, paths.owner

@@ -14,12 +14,10 @@ from simradar.data.store import read_header
 from simradar.errors import InputError, kinematics_errors
 from simradar.files import safe_name
 from simradar.radar import Radar
-from simradar.radar.model import physical_limits
 from simradar.synth.clips import ClipFile, find_clips
 from simradar.synth.floor_plan import floor_plan
 from simradar.synth.recipe import Recipe
-from simradar.synth.simulation import Simulation
-from simradar.ti.limits import unmodelled
+from simradar.synth.simulation import Simulation, check_radar
 
 DEFAULT_RADARS = ("iwr1443", "idrad")
 DEFAULT_ACTIVITIES = {"points": ("walk", "jog", "limp", "squat"), "spectrogram": ("walk",)}
@@ -130,13 +128,7 @@ def _check_same(path: Path, wanted: dict[str, Any], stored: dict[str, Any] | Non
 
 
 def _check_radar(recipe: Recipe, radar: Radar) -> None:
-    if broken := [message for is_broken, message in physical_limits(radar) if is_broken]:
-        raise InputError(f"radar '{radar.name}' cannot exist: {'; '.join(broken)}.")
-    if left_out := unmodelled(radar):
-        raise InputError(
-            f"radar '{radar.name}' uses {' and '.join(left_out)}, which the simulator leaves out. "
-            "Turn that off in a copy of the .cfg."
-        )
+    check_radar(radar)
     if recipe.seconds < radar.frame.period_s:
         raise InputError(f"{recipe.seconds:g} s is less than one frame of radar '{radar.name}'.")
     for walls in (0.0, 1.0):

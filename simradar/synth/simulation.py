@@ -22,6 +22,7 @@ from simradar.data.store import load_recording, read_header
 from simradar.errors import InputError, kinematics_errors
 from simradar.files import safe_name
 from simradar.radar import Radar
+from simradar.radar.model import physical_limits
 from simradar.radar.paths import EchoPaths, knot_times_s
 from simradar.render.receiver import Impairments, Receiver
 from simradar.scene.body import Scatterers
@@ -42,6 +43,7 @@ from simradar.synth.recipe import (
     as_ordered,
     known_activity,
 )
+from simradar.ti.limits import unmodelled
 
 PIECE_FRAMES = 256
 PIECE_SAMPLES = 1 << 22  # bounds memory when raw chirps are kept
@@ -88,14 +90,18 @@ class Simulation(Frozen):
 
     @cached_property
     def varied_radar(self) -> Radar:
-        """The radar as it is mounted and set in this session."""
+        """The radar as it is mounted and set in this session.
+
+        A calibration undoes the errors of one real board, which the simulated board does not have.
+        """
         drawn, mount = self._drawn, self.radar.assumed_mount
+        detection = self.radar.detection.changed(range_bias_m=0, channel_weights=())
         return self.radar.changed(
             mount={
                 "height_m": max(0.05, mount.height_m + drawn["height_m"]),
                 "tilt_deg": float(np.clip(mount.tilt_deg + drawn["tilt_deg"], -90, 90)),
             },
-            detection={"threshold_db": max(0, self.radar.detection.threshold_db + drawn["threshold_db"])},
+            detection=detection.stricter(drawn["threshold_db"]).model_dump(),
         )
 
     @cached_property
@@ -214,6 +220,7 @@ class Simulation(Frozen):
             "subject": names[0] if len(names) == 1 else "",
             "activity": self.activity if len(names) < 2 else "",
             "session": self.session,
+            "intensity": self.radar.intensity,
             "recipe": self.stored,
         }
         if names:
@@ -338,7 +345,20 @@ def _ordered(
         clip = choose_clip(recipe.motion, activity)
         activity = clip.activity
     who = {"activity": activity, "subject": subject, "number": number, "clip": clip}
-    return Simulation.checked({"recipe": recipe, "radar": Radar.load(radar), **who})
+    radar = Radar.load(radar)
+    check_radar(radar)
+    return Simulation.checked({"recipe": recipe, "radar": radar, **who})
+
+
+def check_radar(radar: Radar) -> None:
+    """Refuse one that cannot exist, or whose points a simulation would get wrong."""
+    if broken := [message for is_broken, message in physical_limits(radar) if is_broken]:
+        raise InputError(f"radar '{radar.name}' cannot exist: {'; '.join(broken)}.")
+    if left_out := unmodelled(radar):
+        raise InputError(
+            f"radar '{radar.name}' uses {' and '.join(left_out)}, which the simulator leaves out. "
+            "Simulate a preset, or a copy of the file without that. Its captures can still be imported."
+        )
 
 
 def render_again(path: str | Path) -> Iterator[NDArray[np.int16]]:

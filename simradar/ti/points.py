@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simradar.radar import Radar
-from simradar.ti.boards import board_of
 from simradar.ti.packets import (
     COUNT_AND_Q,
     FIXED_POINT,
@@ -29,15 +28,6 @@ TRACKING_STEPS = (0.01, 0.01, 0.00028, 0.00025, 0.04)  # rad, rad, m/s, m and a 
 SNR_STEP_DB = 0.25  # of the IWRL6432
 GRID_TOLERANCE = 0.03
 GRID_VALUES = 400
-
-
-def speed_spans(radar: Radar) -> int:
-    """`extendedMaxVelocity` multiplies the top speed by the number of transmitters, where it works."""
-    setup = radar.board
-    is_on = (
-        setup and setup.arguments_of("extendedMaxVelocity").get("on") and not board_of(setup).single_patches
-    )
-    return radar.tx if is_on else 1
 
 
 def fixed_points(packets: Sequence[Packet]) -> tuple[NDArray[Any], NDArray[np.float64]]:
@@ -71,7 +61,7 @@ def _points_tlv(packet: Packet) -> int:
 def _fixed_columns(packets: Sequence[Packet], radar: Radar | None) -> list[NDArray[Any]]:
     assert radar is not None
     sent, xyz_m = fixed_points(packets)
-    bins, count = sent["doppler_bin"].astype(np.int64), radar.frame.loops * speed_spans(radar)
+    bins, count = sent["doppler_bin"].astype(np.int64), radar.frame.loops * radar.speed_spans
     bins -= count * (bins >= count / 2)  # SDK 1.0 counts from 0
     return [xyz_m, bins * radar.velocity_bin_mps, 20 * np.log10(np.maximum(sent["peak"], 1))]
 
@@ -167,5 +157,5 @@ def measured_range_bin_m(packets: Sequence[Packet]) -> float | None:
 
 def doppler_fits(bins: NDArray[np.int16], radar: Radar) -> NDArray[np.bool_]:
     """For each Doppler bin that was sent, whether this radar has it, counted about zero or up from it."""
-    count = radar.frame.loops * speed_spans(radar)
+    count = radar.frame.loops * radar.speed_spans
     return (-count // 2 <= bins) & (bins < (count // 2 if (bins < 0).any() else count))

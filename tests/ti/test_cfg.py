@@ -1,13 +1,15 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from simradar import InputError, Radar, explain, generate
+from simradar import InputError, Radar, explain, generate, simulate
 from simradar.ti.cfg_reader import read_cfg
 from simradar.ti.cfg_writer import write_cfg
-from simradar.ti.firmwares import XWR14XX_DEMOS
-from simradar.ti.vendor import PRESETS
+from simradar.ti.firmwares import WALL_TRACKING, XWR14XX_DEMOS, firmware_of
+from simradar.ti.presets import PRESETS
 from tests.data.outside_files import SDK_3_CFG
 
 IWR1443_CFG = PRESETS["iwr1443"]
@@ -46,7 +48,7 @@ def test_a_written_cfg_reads_back_the_same(slope, threshold, weights, sdk):
 
 @given(st.data())
 def test_a_damaged_cfg_loads_or_gets_a_clear_error(data):
-    words = IWR1443_CFG.replace("\n", " \n ").split(" ")
+    words = data.draw(st.sampled_from(list(PRESETS.values()))).replace("\n", " \n ").split(" ")
     junk = st.sampled_from(["0", "-1", "1e9", "999999999999", "0.0001", "nan", "", "\n", "7", "3"]) | st.text(
         max_size=4
     )
@@ -67,17 +69,23 @@ def test_a_cfg_as_people_save_it(tmp_path, iwr1443):
     assert Radar.load(path) == iwr1443
 
 
-def test_every_real_cfg_loads_or_names_its_firmware(real_data):
+def test_every_real_cfg_loads_or_names_its_chip(real_data):
     files = sorted((real_data / "ti" / "cfg").glob("*.cfg"))
     assert files
     for file in files:
-        if "other_firmware" in file.name:
-            with pytest.raises(InputError, match="other firmware"):
-                Radar.load(file)
-        else:
-            radar = Radar.load(file)
-            assert radar.board.chip.lower() == file.name[:7]
-            assert radar.problems() == []
+        radar = Radar.load(file)
+        assert radar.board.chip.lower() == file.name[:7]
+        assert bool(radar.board.firmware) == ("other_firmware" in file.name) and radar.problems() == []
+
+
+def test_nine_in_ten_real_files_of_any_firmware_load(real_data):
+    files, refusals = sorted((real_data / "cfgs").glob("*.cfg")), []
+    for file in files:
+        try:
+            Radar.load(file)
+        except InputError as error:
+            refusals.append(str(error))
+    assert len(refusals) < len(files) / 10 and all(re.search("is for an |samples", why) for why in refusals)
 
 
 @pytest.mark.parametrize("masks", [(4, 1), (2, 1), (1, 1), (1, 5), (4, 2), (1, 2, 4), (1, 4), (1, 2), (4,)])
@@ -125,18 +133,127 @@ def test_a_line_that_the_board_would_skip_is_skipped_with_a_note(iwr1443, caplog
 @pytest.mark.parametrize(
     ("extra", "cause"),
     [
-        ("dynamicRACfarCfg -1 4 4 2 2 8 12 4 8 5 8 0.4 1 1", "people-tracking"),
-        ("chirpComnCfg 10 0 0 128 4 30 0", "IWRL6432"),
         ("guiMonitor 0 0 0 0 1\nvitalSignsCfg 0.4 1", "vital-signs"),
-        ("guiMonitor 1 1\ngestureCfg 3", "other firmware"),
-        ("ar1.FrameConfig(0, 1, 100, 64, 50, 0, 0, 1)", "mmWave Studio"),
-        ('{"mmWaveDevices": []}', "mmWave Studio"),
-        ("bpmCfg -1 1 0 1", "bpmCfg off"),
+        ("guiMonitor 1 1\ngestureCfg 3", "gestureCfg"),
+        ("bpmCfg -1 1 0 1", "bpmCfg"),
+        ("chirpCfg 1 1 0 0 0 20 0 2", "chirps that differ"),
+        (
+            "dfeDataOutputMode 3\nsubFrameCfg 0 0 0 3 16 40 0 1 1 40\nsubFrameCfg 1 0 0 1 8 60 0 1 1 60",
+            "advanced",
+        ),
     ],
 )
-def test_what_is_not_read_is_refused_by_name(extra, cause):
+def test_what_is_not_simulated_loads_but_is_refused_by_name(tmp_path, extra, cause):
+    radar, plain = read_cfg(SDK_3_CFG + extra), read_cfg(SDK_3_CFG)
+    assert (radar.range_bin_m, radar.frame) == (plain.range_bin_m, plain.frame)
     with pytest.raises(InputError, match=cause):
-        read_cfg(SDK_3_CFG + extra)
+        generate(out=tmp_path, radars=[radar])
+    with pytest.raises(InputError, match=cause):
+        simulate(radar)
+
+
+def test_an_unknown_chip_is_refused_by_name():
+    with pytest.raises(InputError, match="AWR294x"):
+        read_cfg(SDK_3_CFG + "intfMitigCfg -1 15 18")
+
+
+def test_a_loop_lasts_as_long_as_its_uneven_chirps():
+    slow = "profileCfg 1 61 950 6 42 0 0 60 1 64 2000 0 0 30\nchirpCfg 0 0 1 0 0 0 0 1"
+    assert read_cfg(SDK_3_CFG + slow).chirping_s == approx(16 * (992 + 92 + 92) * 1e-6)
+    spelled_out = read_cfg(SDK_3_CFG + "chirpCfg 0 63 0 0 0 0 0 1\nframeCfg 0 63 2 0 100 1 0")
+    assert spelled_out.cube_shape == (128, 1, 4, 64)
+
+
+@pytest.mark.parametrize(
+    ("frame", "bins", "doppler_s"), [("2 0 200 48", 64, 64 * 200e-6), ("8 0 400 1", 4, 8 * 34e-6)]
+)
+def test_the_iwrl6432_has_real_samples_and_bursts(frame, bins, doppler_s):
+    radar = read_cfg(
+        "channelCfg 7 3 0\nchirpComnCfg 16 0 0 128 4 28 0\nchirpTimingCfg 6 32 0 40 60.5\n"
+        f"frameCfg {frame} 100 0\ncfarCfg 2 8 4 3 0 12.0 0 0.5 0 1 1 1\nsensorPosition 0 0 1.9 0 15"
+    )
+    assert (radar.tx, radar.rx, radar.doppler_bins, radar.frame_rate_hz) == (2, 3, bins, 10)
+    assert radar.max_range_m == approx(3e8 * 6.25e6 / (4 * 40e12), rel=1e-3)
+    assert radar.velocity_bin_mps == approx(3e8 / (2 * 61.11e9 * doppler_s), rel=1e-3)
+    assert (radar.mount.height_m, radar.mount.tilt_deg) == (1.9, -15)
+
+
+@pytest.mark.parametrize("name", sorted(PRESETS.keys() - {"iwr1443"}))
+def test_each_preset_runs_on_its_board_and_reads_back_the_same(name):
+    radar = Radar.load(name)
+    assert radar.problems() == explain(radar)["not_simulated"] == []
+    assert read_cfg("\n".join(write_cfg(radar)), name) == radar
+
+
+def test_the_tracking_preset_has_the_bins_of_real_captures():
+    radar = Radar.load("iwr6843-tracking")
+    assert (radar.range_bin_m, radar.velocity_bin_mps) == approx((0.06323, 0.0696), rel=2e-3)
+    assert (radar.mount.height_m, radar.mount.tilt_deg) == (2, -15)
+
+
+@pytest.mark.parametrize(
+    ("name", "lines"),
+    [
+        (
+            "iwr6843",
+            ["cfarCfg -1 1 1 3 2 2 1 12.5 0", "cfarFovCfg -1 1 -1.5 2", "aoaFovCfg -1 -60 50 -20 30"],
+        ),
+        ("iwr1843", ["extendedMaxVelocity -1 1", "guiMonitor -1 2 1 0 0 0 1", "configDataPort 3125000 0"]),
+        (
+            "iwr6843-tracking",
+            ["boundaryBox -1 1 0 2 0 3", "boundaryBox 1 2 0 2 0 3", "sensorPosition 2.2 5 20"],
+        ),
+        ("iwr6843-tracking", ["fineMotionCfg -1 1 2 10 2", "trackingCfg 1 2 500 5 46 96 55 0"]),
+        (
+            "iwr6843-ceiling",
+            ["dynamic2DAngleCfg -1 3 1 2 0.9 12 1", "antPhaseRot " + "1 -1 -1 1 " * 2 + "1 -1 -1 1"],
+        ),
+    ],
+)
+def test_later_firmwares_are_sent_what_was_written(name, lines):
+    stored = read_cfg(PRESETS[name] + "\n".join(lines)).model_dump_json()
+    assert set(lines) <= set(write_cfg(Radar.model_validate_json(stored)))
+
+
+def test_each_image_gets_only_the_commands_that_it_knows():
+    def commands(name, sdk):
+        radar = Radar.load(name)
+        return {line.split()[0] for line in write_cfg(radar, firmware_of(radar, sdk))}
+
+    assert commands("iwr6843", "3.5") - commands("iwr6843-aop", "3.4") == {"bpmCfg", "calibData"}
+    with pytest.raises(InputError, match="people-tracking"):
+        write_cfg(Radar.load("iwr6843"), WALL_TRACKING)
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "problem"),
+    [
+        ("iwr6843", "frameCfg 0 2 64 0 50 1 0", "radar memory"),
+        ("iwr6843", "frameCfg 0 2 30 0 50 1 0", "multiple of 4"),
+        ("iwr6843", "chirpCfg 1 1 0 0 0 0 0 2\nchirpCfg 2 2 0 0 0 0 0 4", "--board"),
+        ("iwr1843", "cfarCfg -1 1 0 12 4 3 1 15 1", "Doppler CFAR"),
+        ("iwr1843", "guiMonitor -1 1 0 0 0 1 0", "overrun"),
+        ("iwr6843-tracking", "chirpCfg 1 1 0 0 0 0 0 4\nchirpCfg 2 2 0 0 0 0 0 2", "wrong angles"),
+    ],
+)
+def test_later_firmwares_limits_are_named(name, line, problem):
+    assert [problem in found for found in read_cfg(PRESETS[name] + line).problems()] == [True]
+
+
+def test_a_named_board_settles_what_the_file_leaves_open_and_no_more(tmp_path):
+    (path := tmp_path / "open.cfg").write_text(SDK_3_CFG)
+    for name in ("IWR6843AOP", "iwr6843-aop", "aop"):
+        assert Radar.load(path, board=name).antennas == Radar.load("iwr6843-aop").antennas
+    path.write_text(PRESETS["iwr6843-ods"])
+    for source, board in (
+        (path, "aop"),
+        (path, "iwr1843"),
+        ("iwr6843", "aop"),
+        ("idrad", "isk"),
+        (path, "acme"),
+    ):
+        with pytest.raises(InputError, match="board"):
+            Radar.load(source, board=board)
 
 
 @pytest.mark.parametrize(("threshold", "db"), [(15, 15), (960, 15.05)])
@@ -145,16 +262,9 @@ def test_early_sdk_3_gives_its_threshold_in_fixed_point(threshold, db):
     assert radar.detection.threshold_db == approx(db, abs=0.01)
 
 
-def test_sdk_3s_limits_are_honoured_or_named():
-    plain = read_cfg(f"{SDK_3_CFG}cfarFovCfg -1 0 1 3\ncfarFovCfg -1 1 -9 9\naoaFovCfg -1 -90 90 -90 90")
+def test_sdk_3s_limits_are_read():
+    plain = read_cfg(f"{SDK_3_CFG}cfarFovCfg -1 0 1 3")
     edges_m = [edge * plain.range_bin_m for edge in (plain.detection.first_bin, plain.detection.last_bin)]
-    assert edges_m == approx([1, 3], abs=plain.range_bin_m / 2) and not explain(plain)["not_simulated"]
-    facts = explain(
-        read_cfg(f"{SDK_3_CFG}cfarFovCfg -1 1 -1 1\naoaFovCfg -1 -60 60 -9 9\nextendedMaxVelocity -1 1")
-    )
-    assert facts["max_speed_mps"] == approx(3 * plain.max_speed_mps) and len(facts["not_simulated"]) == 3
-
-
-def test_a_setting_that_is_not_simulated_is_refused(tmp_path):
-    with pytest.raises(InputError, match="extendedMaxVelocity"):
-        generate(out=tmp_path, radars=[read_cfg(f"{SDK_3_CFG}extendedMaxVelocity -1 1")])
+    assert edges_m == approx([1, 3], abs=plain.range_bin_m / 2)
+    facts = explain(read_cfg(f"{SDK_3_CFG}extendedMaxVelocity -1 1"))
+    assert facts["max_speed_mps"] == approx(3 * plain.max_speed_mps) and not facts["not_simulated"]
