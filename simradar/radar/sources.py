@@ -1,6 +1,7 @@
 """A radar's settings from a preset's name, a vendor's file or a TOML file."""
 
 from collections.abc import Mapping
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,10 @@ def settings_from(source: str | Path, folder: Path, board: str | None = None) ->
         return IDRAD if name == "idrad" else vendor().preset(name)
     path = folder / source
     if not path.suffix and not path.is_file():
-        raise InputError(f"{unknown('radar', str(source), presets)} A .cfg or .toml file works too.")
+        likeness = {preset: SequenceMatcher(None, name, preset).ratio() for preset in presets}
+        nearest = max(presets, key=likeness.__getitem__)  # the names are so alike that ties go to the first
+        choices = [nearest] if likeness[nearest] > 0.6 else presets
+        raise InputError(f"{unknown('radar', str(source), choices)} A .cfg or .toml file works too.")
     if path.suffix.lower() == ".toml":
         return with_base({"name": path.stem, **read_toml(path)}, path, board)
     return vendor().settings(read_settings_text(path), path.stem, path, board)
