@@ -1,4 +1,4 @@
-"""Check models and the simulator against a live IWR1443BOOST, or against its emulator."""
+"""Check models and the simulator against a live TI board, or against its emulator."""
 
 import lazy_loader
 

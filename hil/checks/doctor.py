@@ -6,8 +6,9 @@ from pathlib import Path
 
 from hil.checks.findings import Finding
 from hil.checks.link import check_link
-from hil.device.board import Board, runnable_cfg
+from hil.device.board import Board
 from hil.device.ports import COMMAND_BAUD, DATA_BAUD, find_ports, open_port
+from hil.device.radar_choice import check_ahead
 from simradar.errors import InputError
 from simradar.radar import Radar
 
@@ -15,38 +16,44 @@ LISTEN_S = 3.0
 
 
 def examine(
-    device: str | None = None, data_port: str | None = None, radar: str | Path | Radar = "iwr1443"
+    device: str | None = None,
+    data_port: str | None = None,
+    radar: str | Path | Radar | None = None,
+    board: str | None = None,
 ) -> Iterator[Finding]:
-    radar, step = Radar.load(radar), "configuration"
+    """By default the board runs its preset. `board` says which board it is, where its firmware cannot."""
+    given, step = None if radar is None else Radar.load(radar, board), "configuration"
     try:
-        runnable_cfg(radar)
-        yield Finding(step, True, f"'{radar.name}' is within the chip's limits")
+        if given:
+            check_ahead(given)
         step = "ports"
         device, data_port = find_ports(device, data_port)
         open_port(device, COMMAND_BAUD).close()
         open_port(data_port, DATA_BAUD).close()
         yield Finding(step, True, f"commands on {device}, data on {data_port}")
         step = "firmware"
-        with Board(device, data_port) as board:
-            yield Finding(step, True, str(board.firmware))
+        with Board(device, data_port, board) as live:
+            yield Finding(step, True, f"{live.firmware}, on an {' or '.join(b.name for b in live.boards)}")
+            step = "configuration"
+            radar = live.radar_for(radar)
+            whose = "" if given else ", the preset for this board and firmware,"
+            yield Finding(step, True, f"'{radar.name}'{whose} is within the chip's limits")
             step = "start"
-            board.start(radar)
-            yield Finding(
-                step, True, f"every command was accepted, as written for SDK {board.firmware.demo.sdk}"
-            )
+            live.start(radar)
+            yield Finding(step, True, "every command was accepted")
             kept = (
-                "this board's is in use" if board.calibration else "none is kept; `hil calibrate` measures it"
+                "this board's is in use" if live.calibration else "none is kept; `hil calibrate` measures it"
             )
             yield Finding("calibration", None, kept)
             step = "packets"
-            run = list(itertools.islice(board.arrivals(), max(6, round(LISTEN_S * radar.frame_rate_hz))))
-            points, parser = sum(arrival.packet.point_count for arrival in run), board.stream.parser
+            run = list(itertools.islice(live.arrivals(), max(6, round(LISTEN_S * radar.frame_rate_hz))))
+            points, parser = sum(arrival.packet.point_count for arrival in run), live.stream.parser
             detail = f"{len(run)} whole, with {points} points; {parser.damaged} damaged"
             yield Finding(step, True, f"{detail}; {parser.junk_bytes} stray bytes")
             if not points and radar.detection.clutter_removal:
                 yield Finding(
                     "points", None, "none, as clutter removal hides what is still. Walk in front of it"
                 )
-            yield from check_link(radar, [run], board.firmware.speed)
+            yield from check_link(radar, [run], live.firmware.speed)
     except InputError as error:
         yield Finding(step, False, str(error))

@@ -3,16 +3,26 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hil.checks.findings import Finding
 from hil.device.stream import Arrival
 from simradar.radar import Radar
-from simradar.ti.points import doppler_fits, fixed_points, measured_range_bin_m
+from simradar.ti.packets import Packet
+from simradar.ti.points import (
+    doppler_fits,
+    fixed_points,
+    grid_step,
+    measured_range_bin_m,
+    packet_points,
+    shows_grid,
+)
 from simradar.tracking.tracks import Track
 
 RATE_TOLERANCE = 0.10
 MAX_LOST_SHARE = 0.01
 RANGE_TOLERANCE = 0.02
+VELOCITY_TOLERANCE = 0.01
 VELOCITY_RATIO = 1.4  # limbs, and the loss of slow points, bias a body's mean Doppler
 MIN_WALKING_MPS = 0.5
 MIN_WALKING_FRAMES = 60
@@ -26,8 +36,8 @@ def check_link(radar: Radar, runs: Sequence[Run], speed: float = 1.0) -> list[Fi
     if not runs:
         return [Finding("packets", False, "too few arrived to measure anything")]
     packets = [arrival.packet for run in runs for arrival in run]
-    if any(packet.is_metric for packet in packets):
-        return [Finding("packets", False, "they have the layout of SDK 3, which no xWR14xx demo sends")]
+    if any(packet.is_metric != (radar.intensity == "snr_db") for packet in packets):
+        return [Finding("packets", False, f"they have another SDK's layout than radar '{radar.name}' is for")]
     frames = sum(run[-1].place - run[0].place + 1 for run in runs)
     lost, rate_hz = frames - len(packets), _rate_hz(runs) / speed
     is_whole = lost <= max(1, MAX_LOST_SHARE * frames)
@@ -44,20 +54,43 @@ def check_link(radar: Radar, runs: Sequence[Run], speed: float = 1.0) -> list[Fi
             + ("" if is_whole else ". Try another USB cable, without a hub or a virtual machine"),
         ),
     ]
-    if bin_m := measured_range_bin_m(packets):
-        detail = (
-            f"{100 * bin_m:.3f} cm; configured {100 * radar.range_bin_m:.3f}, within {RANGE_TOLERANCE:.0%}"
-        )
-        findings.append(Finding("range step", abs(bin_m / radar.range_bin_m - 1) <= RANGE_TOLERANCE, detail))
-    else:
-        findings.append(Finding("range step", None, "too few points to measure it"))
-    sent, _ = fixed_points(packets)
-    if len(sent):
-        low, high, loops = sent["doppler_bin"].min(), sent["doppler_bin"].max(), radar.frame.loops
-        fits = doppler_fits(sent["doppler_bin"], radar).all()
-        findings.append(Finding("Doppler bins", bool(fits), f"{low} to {high}, of the {loops} configured"))
-        findings += _blind_spots(radar, moves=bool(low or high), has_height=bool(sent["xyz"][:, 2].any()))
+    points = packet_points(packets, radar)
+    points = points[np.isfinite(points).all(axis=1)]
+    findings.append(_range_step(radar, packets, points))
+    if len(points):
+        findings.append(_doppler_bins(radar, packets, points))
+        findings += _blind_spots(radar, moves=bool(points[:, 3].any()), has_height=bool(points[:, 2].any()))
     return findings
+
+
+def _range_step(radar: Radar, packets: Sequence[Packet], points: NDArray[np.float32]) -> Finding:
+    """Before SDK 3 from the bins that are sent, and later from the steps in which the ranges lie."""
+    configured = f"configured {100 * radar.range_bin_m:.3f} cm, within {RANGE_TOLERANCE:.0%}"
+    range_m, bin_m = np.linalg.norm(points[:, :3], axis=1), measured_range_bin_m(packets)
+    if packets[0].is_metric and shows_grid(range_m, radar.range_bin_m):
+        bin_m = grid_step(range_m, radar.range_bin_m)
+        if not bin_m:
+            return Finding("range step", False, f"the ranges lie in other steps; {configured}")
+    if not bin_m:
+        return Finding("range step", None, "too few points to measure it")
+    return Finding(
+        "range step",
+        abs(bin_m / radar.range_bin_m - 1) <= RANGE_TOLERANCE,
+        f"{100 * bin_m:.3f} cm; {configured}",
+    )
+
+
+def _doppler_bins(radar: Radar, packets: Sequence[Packet], points: NDArray[np.float32]) -> Finding:
+    if packets[0].is_metric:
+        steps = points[:, 3] / radar.velocity_bin_mps
+        bins = np.rint(steps).astype(int)
+        in_step = abs(steps - bins) <= VELOCITY_TOLERANCE * abs(bins) + 0.05
+        fits = in_step.all() and abs(bins).max() <= radar.doppler_bins * radar.speed_spans / 2
+    else:
+        bins = fixed_points(packets)[0]["doppler_bin"]
+        fits = doppler_fits(bins, radar).all()
+    detail = f"{bins.min()} to {bins.max()}, of the {radar.doppler_bins} configured"
+    return Finding("Doppler bins", bool(fits), f"{detail}, at {radar.velocity_bin_mps:.3f} m/s each")
 
 
 def _rate_hz(runs: Sequence[Run]) -> float:
@@ -76,14 +109,18 @@ def _blind_spots(radar: Radar, moves: bool, has_height: bool) -> list[Finding]:
         detail = f"always 0: nothing moved at over {radar.velocity_bin_mps / 2:.2f} m/s, half a Doppler bin"
         findings.append(Finding("velocity", None, detail))
     if not has_height:
-        fires = radar.board is not None and 2 in radar.board.tx_masks
-        cause = "though TX2 is configured" if fires else "as no chirp fires TX2, the raised transmitter"
+        heights = {tx[2] + rx[2] for tx in radar.antennas.tx_m for rx in radar.antennas.rx_m}
+        cause = (
+            "though a raised antenna is in use"
+            if len(heights) > 1
+            else "as no raised antenna (TX2) is in use"
+        )
         findings.append(Finding("height", None, f"z is always 0, {cause}"))
     return findings
 
 
 def check_velocity_step(radar: Radar, tracks: Sequence[Track]) -> Finding:
-    """Packets carry only a Doppler bin's number, so its size is measured by a walker's change of range."""
+    """No packet shows that a Doppler bin has the size that it should, but a walker's change of range does."""
     pairs = [np.empty((0, 2))]
     for track in tracks:
         direction = track.points[:, :3] / np.linalg.norm(track.points[:, :3], axis=1, keepdims=True).clip(

@@ -9,8 +9,9 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 import simradar
-from hil.device.board import runnable_cfg
+from hil.device.board import Board
 from hil.device.calibration import as_simulated
+from hil.device.radar_choice import runnable_cfg
 from hil.emulator.routine import as_asked
 from simradar.errors import InputError
 from simradar.learn.enrolment import gallery_path
@@ -56,14 +57,23 @@ def choose_models(
     return models
 
 
-def radar_for(named: Sequence[str | Path], say: Callable[[str], None] = lambda _: None) -> Radar:
-    """What the first of these models was trained for, if the board can run that; else the preset."""
+def radar_for(named: Sequence[str | Path], check: Callable[[Radar], object] = runnable_cfg) -> Radar | None:
+    """What the first of these models was trained for, if `check` finds that a board can run that."""
     if named and (radar := Model.load(named[0]).card.radar):
         with suppress(InputError):
-            runnable_cfg(radar)
-            say(f"Using radar '{radar.name}', as {named[0]} was trained.")
+            check(radar)
             return radar
-    return Radar.load("iwr1443")
+    return None
+
+
+def choose_radar(
+    board: Board, given: str | Path | Radar | None, named: Sequence[str | Path], say: Callable[[str], None]
+) -> Radar:
+    """The user's, else the first model's, else the board's preset."""
+    if given is None and (radar := radar_for(named, board.radar_for)):
+        say(f"Using radar '{radar.name}', as {named[0]} was trained.")
+        return radar.changed(mount=None)  # where a model was trained says nothing of where this board stands
+    return board.radar_for(given, say)
 
 
 def trained_elsewhere(model: Model, radar: Radar) -> str:

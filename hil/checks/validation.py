@@ -9,11 +9,11 @@ from pathlib import Path
 from hil.checks.findings import Finding
 from hil.checks.guide import Guide
 from hil.checks.link import Run, check_link, check_velocity_step
-from hil.checks.model_choice import choose_models, radar_for
+from hil.checks.model_choice import choose_models, choose_radar
 from hil.checks.models import check_model
 from hil.checks.results import Validation, make_room
 from hil.checks.simulator import check_simulator
-from hil.device.board import Board, runnable_cfg
+from hil.device.board import Board
 from hil.device.calibration import as_simulated
 from hil.device.recording import RecordingCutShort, record
 from hil.device.stream import Arrival
@@ -59,17 +59,14 @@ def validate(
 ) -> Validation:
     """Every check runs, even after one fails. `out` gets report.html, results.json and recordings/.
 
-    Without `radar`, the board runs the one that the first of `models` was trained for.
+    Without `radar`, the board runs the one that the first of `models` was trained for, or its preset.
     The first of `subjects` does every activity, and the others walk, for the identity models.
     """
     guide, started = guide or Guide(), datetime.now()
-    # Where a model was trained says nothing of where this board stands.
-    radar = Radar.load(radar or radar_for(models, guide.say).changed(mount=None))
-    radar = board.installed(radar, height_m, tilt_deg)
+    radar = board.installed(choose_radar(board, radar, models, guide.say), height_m, tilt_deg)
     out = Path(out or f"validation/{started:%Y%m%d-%H%M%S}")
     if not 0 < seconds <= MAX_SECONDS:
         raise InputError(f"--seconds must be above 0 and at most {MAX_SECONDS:g}, not {seconds:g}.")
-    runnable_cfg(radar, board.firmware.demo)
     with exclusive(out):
         make_room(out)
         activities = [activity for activity in dict.fromkeys(activities) if activity != EMPTY]

@@ -3,6 +3,7 @@
 import itertools
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,13 +16,13 @@ from hil.cli.common import (
     ModelRadar,
     Models,
     RadarName,
+    Wanted,
     Yes,
-    chosen_radar,
     open_board,
     open_ports,
-    placed,
 )
 from simradar.cli.common import (
+    BoardName,
     Height,
     Json,
     Tilt,
@@ -35,7 +36,7 @@ from simradar.cli.common import (
 )
 from simradar.errors import InputError
 
-app = new_app("Check models and the simulator against a live IWR1443BOOST, or against its emulator.")
+app = new_app("Check models and the simulator against a live TI board, or against its emulator.")
 
 
 @app.command()
@@ -43,6 +44,7 @@ def validate(
     device: Device = None,
     data_port: DataPort = None,
     radar: ModelRadar = None,
+    board_name: BoardName = None,
     model: Models = None,
     height: Height = None,
     tilt: Tilt = None,
@@ -57,13 +59,13 @@ def validate(
     """Record a guided session, then check the link, the models and the simulator. Exits 1 if any fails."""
     from hil.cli.guide import TerminalGuide
 
-    settings = placed(chosen_radar(radar, model), bool(radar), emulate, height, tilt)
-    with open_board(device, data_port, emulate, settings) as board:
+    wanted = Wanted(device, data_port, emulate, radar, board_name, height, tilt, model or ())
+    with open_board(wanted) as board:
         from hil.checks import validation
 
         is_real = not board.firmware.emulated
         result = validation.validate(
-            board, settings, model or (), height_m=height, tilt_deg=tilt,
+            board, radar, model or (), height_m=height, tilt_deg=tilt,
             activities=list(map(activity_label, comma_list(activities))),
             subjects=comma_list(subject), seconds=seconds, out=out,
             guide=TerminalGuide(asks=is_real and not yes, counts_down=is_real),
@@ -78,9 +80,9 @@ def validate(
         typer.echo(f"{f'FAILED: {failed}' if failed else 'PASSED'}, on {result.firmware}.")
         typer.echo(f"Report: {result.folder / 'report.html'}")
         if not result.checks["link"]:
-            print_next("hil", "doctor", *(["--emulate"] if emulate else ["--device", board.device]))
+            print_next("hil", "doctor", *wanted.flags())
         elif not is_real:
-            print_next("hil", "live", *(["--emulate"] if emulate else ["--device", board.device]))
+            print_next("hil", "live", *wanted.flags())
         elif start := next(iter(result.models), None):
             print_next("simradar", "train", result.folder / "recordings", "--start", start)
     raise typer.Exit(not result.passed)
@@ -90,7 +92,8 @@ def validate(
 def record(
     device: Device = None,
     data_port: DataPort = None,
-    radar: RadarName = "iwr1443",
+    radar: RadarName = None,
+    board_name: BoardName = None,
     height: Height = None,
     tilt: Tilt = None,
     subject: Annotated[str, typer.Option(help="Who is recorded.")] = "",
@@ -108,12 +111,13 @@ def record(
     from hil.cli.guide import TerminalGuide
     from hil.device import recording
 
-    settings, activity = placed(chosen_radar(radar), True, emulate, height, tilt), activity_label(activity)
+    activity = activity_label(activity)
     if frames and seconds is not None:
         raise InputError("--seconds and --frames both give the length. Leave one out.")
-    seconds = frames / settings.frame_rate_hz if frames else 30.0 if seconds is None else seconds
-    recording.frames_in(seconds, settings.frame_rate_hz)
-    with open_board(device, data_port, emulate, settings) as board:
+    with open_board(Wanted(device, data_port, emulate, radar, board_name, height, tilt)) as board:
+        settings = board.radar_for(radar, note)
+        seconds = frames / settings.frame_rate_hz if frames else 30.0 if seconds is None else seconds
+        recording.frames_in(seconds, settings.frame_rate_hz)
         guide = TerminalGuide(False, countdown and sys.stderr.isatty() and not board.firmware.emulated)
         if activity:
             board.cue(activity, subject)
@@ -134,6 +138,7 @@ def live(
     device: Device = None,
     data_port: DataPort = None,
     radar: ModelRadar = None,
+    board_name: BoardName = None,
     model: Models = None,
     height: Height = None,
     tilt: Tilt = None,
@@ -143,13 +148,14 @@ def live(
     """Show the points from above, and each person's activity and name."""
     if not seconds > 0:
         raise InputError(f"--seconds must be above 0, not {seconds:g}.")
-    settings = placed(chosen_radar(radar, model), bool(radar), emulate, height, tilt)
-    with open_board(device, data_port, emulate, settings) as board:
+    with open_board(
+        Wanted(device, data_port, emulate, radar, board_name, height, tilt, model or ())
+    ) as board:
         from hil.checks.live import Watcher
-        from hil.checks.model_choice import choose_models, without_invented_people
+        from hil.checks.model_choice import choose_models, choose_radar, without_invented_people
         from hil.cli.screen import show
 
-        settings = board.installed(settings, height, tilt)
+        settings = board.installed(choose_radar(board, radar, model or (), note), height, tilt)
         chosen = choose_models(settings, model or (), say=note, stages=progress)
         watcher = Watcher(settings, chosen if model else without_invented_people(chosen, note))
         views = watcher.views(board.start(settings, height_m=height, tilt_deg=tilt))
@@ -160,27 +166,31 @@ def live(
 
 @app.command()
 def doctor(
-    device: Device = None, data_port: DataPort = None, radar: RadarName = "iwr1443", emulate: Emulate = False
+    device: Device = None,
+    data_port: DataPort = None,
+    radar: RadarName = None,
+    board_name: BoardName = None,
+    emulate: Emulate = False,
 ) -> None:
     """Go from the cable to the points, and say what is wrong. Exits 1 if anything is."""
     from hil.checks.doctor import examine
 
-    settings, failed = chosen_radar(radar), False
-    with open_ports(device, data_port, emulate, settings) as ports:
-        for finding in examine(*ports, settings):
+    wanted, failed = Wanted(device, data_port, emulate, radar, board_name), False
+    with open_ports(wanted) as ports:
+        for finding in examine(*ports, radar, board_name):
             typer.echo(finding)
             failed |= finding.passed is False
     if failed:
         raise typer.Exit(1)
-    given = {"--device": device, "--data-port": data_port, "--radar": radar != "iwr1443" and radar}
-    flags = [word for flag, value in given.items() if value for word in (flag, value)]
-    print_next("hil", "validate", *flags, *["--emulate"] * emulate)
+    print_next("hil", "validate", *wanted.flags())
 
 
 @app.command()
 def calibrate(
     device: Device = None,
     data_port: DataPort = None,
+    radar: RadarName = None,
+    board_name: BoardName = None,
     distance: Annotated[float, typer.Option(help="From the antennas to the reflector's apex, in m.")] = 1.5,
     yes: Yes = False,
     emulate: Emulate = False,
@@ -188,29 +198,36 @@ def calibrate(
     """Measure range bias and channel phases against a corner reflector, and keep them for this board."""
     from hil.device import reflector
 
-    with open_board(device, data_port, emulate, chosen_radar("iwr1443")) as board:
+    wanted = Wanted(device, data_port, emulate, radar, board_name)
+    with open_board(wanted) as board:
+        reflector.measuring_radar(board, distance, radar)  # before anyone is asked to set up
         note(f"A corner reflector must stand straight ahead, {distance:g} m away, at the antennas' height.")
         if not (yes or board.firmware.emulated) and sys.stdin.isatty():
             note("Step behind the board, then press Enter.")
             sys.stdin.readline()
-        calibration = reflector.calibrate(board, distance)
+        calibration = reflector.calibrate(board, distance, radar)
         typer.echo(f"Range bias: {100 * calibration.range_bias_m:+.1f} cm")
         typer.echo("Channel phases (degrees): " + " ".join(f"{p:+.0f}" for p in calibration.phases_deg))
-    ports = ["--emulate"] if emulate else ["--device", board.device]
     if board.identity:
         typer.echo(f"Kept in {calibration.path(board.identity)}; this board uses it from now on.")
-        print_next("hil", "validate", *ports)
+        print_next("hil", "validate", *wanted.flags())
     else:
-        path = calibration.write_radar(Path())
+        path = calibration.write_radar(Path(), board.boards[0].preset)
         typer.echo(
             f"SDK 1 cannot tell one board from another. Give --radar {path} whenever you use this one."
         )
-        print_next("hil", "validate", *ports, "--radar", path)
+        print_next("hil", "validate", *replace(wanted, radar=str(path)).flags())
 
 
 @app.command()
 def emulate(
-    sdk: Annotated[str, typer.Option(help="The firmware: 2.1 or 1.2.")] = "2.1",
+    radar: Annotated[
+        str | None, typer.Option(help="Be the board and firmware that this is for (default: iwr1443).")
+    ] = None,
+    board_name: BoardName = None,
+    sdk: Annotated[
+        str | None, typer.Option(help="The demo's version: 1.1, 1.2 or 2.1 on an IWR1443, else 3.2 to 3.6.")
+    ] = None,
     activity: Annotated[
         str | None, typer.Option(help="Always this (default: whatever hil asks for).")
     ] = None,
@@ -232,13 +249,11 @@ def emulate(
 
     if replay and people != 1:
         raise InputError("--people is for a simulated room. Leave out either it or --replay.")
-    faults, mount = (
-        Faults.named(comma_list(",".join(fault or ()))),
-        chosen_radar("iwr1443").mounted(height, tilt).mount,
-    )
+    faults = Faults.named(comma_list(",".join(fault or ())))
+    played = Wanted(radar=radar, board=board_name).expected().mounted(height, tilt)
     crowd = None if people == 1 else Recipe.checked({"people": people})
     scene = Replay(replay, activity) if replay else Simulated(activity, crowd)
-    with Emulator(scene, sdk=sdk, faults=faults, mount=mount) as emulator, suppress(KeyboardInterrupt):
+    with Emulator(scene, radar=played, sdk=sdk, faults=faults) as emulator, suppress(KeyboardInterrupt):
         typer.echo(f"Command port: {emulator.device}\nData port: {emulator.data_port}")
         print_next("hil", "live", "--device", emulator.device)
         emulator.wait()

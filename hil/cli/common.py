@@ -1,7 +1,8 @@
 """What the commands share: their options, and the way from those to a radar and a board."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,10 +21,15 @@ Device = Annotated[
     str | None, typer.Option(help="The command port, such as /dev/ttyACM0 or COM4 (default: the only board).")
 ]
 DataPort = Annotated[str | None, typer.Option(help="The data port (default: found from --device).")]
-RadarName = Annotated[str, typer.Option("--radar", help="The iwr1443 preset, a TI .cfg or a TOML file.")]
+RadarName = Annotated[
+    str | None,
+    typer.Option("--radar", help="A preset, a TI .cfg or a TOML file (default: the board's preset)."),
+]
 ModelRadar = Annotated[
     str | None,
-    typer.Option("--radar", help="A preset, a TI .cfg or a TOML file (default: --model's, else iwr1443)."),
+    typer.Option(
+        "--radar", help="A preset, a TI .cfg or a TOML file (default: --model's, else the board's preset)."
+    ),
 ]
 Emulate = Annotated[bool, typer.Option("--emulate", help="Use the emulator in place of a board.")]
 Models = Annotated[
@@ -33,47 +39,78 @@ Models = Annotated[
 Yes = Annotated[bool, typer.Option("--yes", help="Wait for no key.")]
 
 
-def chosen_radar(name: str | None, models: Models = None) -> "Radar":
-    from simradar.radar import Radar
+@dataclass(frozen=True)
+class Wanted:
+    """What the flags say of the board, and of the radar that it is to run."""
 
-    if models and not name:
-        from hil.checks.model_choice import radar_for
+    device: str | None = None
+    data_port: str | None = None
+    emulate: bool = False
+    radar: str | None = None
+    board: str | None = None
+    height: float | None = None
+    tilt: float | None = None
+    models: Sequence[str | Path] = ()
 
-        return radar_for(models, note)
-    return Radar.load(name or "iwr1443")
+    def expected(self) -> "Radar":
+        """As far as the flags alone tell. The emulator is this radar's board."""
+        from hil.device.radar_choice import preset_for
+        from simradar.radar import Radar
+        from simradar.ti.boards import board_named
+
+        if self.radar:
+            return Radar.load(self.radar, self.board)
+        if self.board:
+            return preset_for(board_named(self.board))
+        if self.models:
+            from hil.checks.model_choice import radar_for
+
+            return radar_for(self.models) or Radar.load("iwr1443")
+        return Radar.load("iwr1443")
+
+    def flags(self) -> list[str]:
+        """Those that lead the next command to the same board."""
+        given = {
+            "--device": self.device,
+            "--data-port": self.data_port,
+            "--radar": self.radar,
+            "--board": self.board,
+        }
+        return [word for flag, value in given.items() if value for word in (flag, value)] + [
+            "--emulate"
+        ] * self.emulate
 
 
 @contextmanager
-def open_ports(
-    device: str | None, data_port: str | None, emulate: bool, radar: "Radar"
-) -> Iterator[tuple[str | None, str | None]]:
+def open_ports(wanted: Wanted) -> Iterator[tuple[str | None, str | None]]:
     """The user's ports, or those of an emulator that lives as long as the block."""
     with ExitStack() as stack:
-        if emulate:
+        ports = wanted.device, wanted.data_port
+        if wanted.emulate:
             from hil.emulator.device import Emulator
 
-            if device or data_port:
+            if any(ports):
                 raise InputError("--emulate opens no port. Leave out either it, or --device and --data-port.")
-            emulator = stack.enter_context(Emulator(mount=radar.mount))
-            device, data_port = emulator.device, emulator.data_port
+            emulator = stack.enter_context(
+                Emulator(radar=wanted.expected().mounted(wanted.height, wanted.tilt))
+            )
+            ports = emulator.device, emulator.data_port
         try:
-            yield device, data_port
+            yield ports
         except KeyboardInterrupt as interruption:
             note(f"\nStopped. {interruption}")
             raise typer.Exit(130) from None
 
 
-def placed(radar: "Radar", is_own: bool, emulate: bool, height: float | None, tilt: float | None) -> "Radar":
-    """A model's radar brings its mount to the emulator, but says nothing of where a real board stands."""
-    if emulate:
-        return radar.mounted(height, tilt)
-    return (radar if is_own else radar.changed(mount=None)).as_installed(height, tilt)
-
-
 @contextmanager
-def open_board(device: str | None, data_port: str | None, emulate: bool, radar: "Radar") -> Iterator["Board"]:
-    from hil.device.board import Board, runnable_cfg
+def open_board(wanted: Wanted) -> Iterator["Board"]:
+    """What is wrong with the flags is said before any port is opened."""
+    from hil.device.board import Board
+    from hil.device.radar_choice import check_ahead
+    from simradar.radar import Radar
 
-    runnable_cfg(radar)
-    with open_ports(device, data_port, emulate, radar) as ports, Board(*ports) as board:
+    radar = Radar.load(wanted.radar or "iwr1443", wanted.radar and wanted.board)
+    check_ahead(radar)
+    (radar.mounted if wanted.emulate else radar.as_installed)(wanted.height, wanted.tilt)
+    with open_ports(wanted) as ports, Board(*ports, wanted.board) as board:
         yield board

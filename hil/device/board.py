@@ -1,4 +1,4 @@
-"""A live IWR1443BOOST with TI's out-of-box demo: connect, configure, read frames, and always stop it."""
+"""A live TI board: connect, configure, read frames, and always stop it."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -9,43 +9,28 @@ from typing import Self
 from hil.device.calibration import Calibration
 from hil.device.console import Console, halt_cause
 from hil.device.ports import COMMAND_BAUD, DATA_BAUD, find_ports, open_port
+from hil.device.radar_choice import firmware_for, possible_boards, radar_on, runnable_cfg
 from hil.device.stream import Arrival, PacketStream
 from hil.errors import RESET, BoardError
 from simradar.errors import InputError
 from simradar.radar import Radar
 from simradar.radar.parts import Mount
-from simradar.ti.cfg_writer import write_cfg
-from simradar.ti.firmwares import XWR14XX_DEMO, Firmware
 
 SILENCE_S = 3.0
 POLL_S = 0.1
-ANGLE_BINS = 64
-
-
-def runnable_cfg(radar: Radar, firmware: Firmware = XWR14XX_DEMO) -> list[str]:
-    """The commands for this firmware. Settings that would halt it, or give no usable points, are refused."""
-    commands, sdk = write_cfg(radar, firmware), firmware.sdk
-    assert radar.board is not None
-    problems = radar.problems(sdk)
-    if "points" not in radar.board.outputs:
-        problems.append("guiMonitor leaves the points off")
-    if "azimuth_heat_map" in radar.board.outputs and sdk == "2.1":
-        problems.append("the azimuth heat map spoils the points' angles; turn it off in guiMonitor")
-    if radar.board.arguments_of("frameCfg").keys() & {"frames", "trigger"}:
-        problems.append("frameCfg must ask for endless frames (0) and the software trigger (1)")
-    if radar.detection.angle_bins != ANGLE_BINS:
-        problems.append(f"the chip's beam scan has {ANGLE_BINS} steps, so detection.angle_bins cannot be set")
-    if problems:
-        raise InputError(f"radar '{radar.name}' cannot run on SDK {sdk}: {'; '.join(problems)}.")
-    return commands
 
 
 class Board:
-    """`with Board(device) as board: board.start(radar)`. Leaving the block stops the sensor."""
+    """`with Board(device) as board: board.start(radar)`. Leaving the block stops the sensor.
+
+    `board`, such as `IWR6843ISK`, says which board it is, where its firmware cannot.
+    """
 
     radar: Radar
 
-    def __init__(self, device: str | None = None, data_port: str | None = None) -> None:
+    def __init__(
+        self, device: str | None = None, data_port: str | None = None, board: str | None = None
+    ) -> None:
         self.device, self.data_port = find_ports(device, data_port)
         self.calibration: Calibration | None = None
         self._stream: PacketStream | None = None
@@ -54,11 +39,10 @@ class Board:
             self.console = Console(opened.enter_context(open_port(self.device, COMMAND_BAUD)))
             self._data = opened.enter_context(open_port(self.data_port, DATA_BAUD))
             self.firmware = self.console.synchronise()
-            if self.firmware.is_another_chip:
-                raise BoardError(
-                    f"{self.device} is an {self.firmware.platform}, and hil drives only the xWR14xx. "
-                    "`simradar import uart` reads the Demo Visualizer's files of an xWR16xx, 18xx or 68xx."
-                )
+            try:
+                self.boards = possible_boards(self.firmware, board)
+            except InputError as error:
+                raise BoardError(f"{self.device}: {error}") from None
             self._ports = opened.pop_all()
 
     def __enter__(self) -> Self:
@@ -79,6 +63,21 @@ class Board:
             raise BoardError(f"{self.device}: the sensor is not running. Call start() first.")
         return self._stream
 
+    def radar_for(
+        self, source: str | Path | Radar | None = None, say: Callable[[str], None] = lambda _: None
+    ) -> Radar:
+        """That radar, if this board and its firmware can run it. By default, their preset."""
+        radar = radar_on(self.boards, self.firmware, source)
+        self.commands_for(radar)
+        if source is None:
+            say(
+                f"{self.device}: an {self.boards[0].name} ({self.firmware}), so it runs radar '{radar.name}'."
+            )
+        return radar
+
+    def commands_for(self, radar: Radar) -> list[str]:
+        return runnable_cfg(radar, firmware_for(radar, self.firmware))
+
     def installed(self, radar: Radar, height_m: float | None = None, tilt_deg: float | None = None) -> Radar:
         """With the mount given here or by the radar's own file; else the emulator's, or none."""
         if self.firmware.mount and radar.mount in (None, Mount()):
@@ -87,21 +86,24 @@ class Board:
 
     def start(
         self,
-        radar: str | Path | Radar = "iwr1443",
+        radar: str | Path | Radar | None = None,
         *,
         height_m: float | None = None,
         tilt_deg: float | None = None,
         calibrated: bool = True,
     ) -> Self:
         """Send the whole configuration, with this board's stored calibration if the radar has none."""
-        self.radar = self.installed(Radar.load(radar), height_m, tilt_deg)
+        self.radar = self.installed(self.radar_for(radar), height_m, tilt_deg)
         has_own = self.radar.detection.channel_weights or self.radar.detection.range_bias_m
         self.calibration = Calibration.stored(self.identity) if calibrated and not has_own else None
         sent = self.calibration.applied_to(self.radar) if self.calibration else self.radar
-        *commands, start = runnable_cfg(sent, self.firmware.demo)
+        *commands, start = self.commands_for(sent)
         self.stop()
         for command in commands:
             self.console.send(command)
+        assert sent.board is not None
+        if baud := sent.board.arguments_of("configDataPort").get("baud"):
+            self._set_baud(int(baud))
         self._data.reset_input_buffer()  # what a sensor that was left running had sent
         self._stream, self._started = PacketStream(self._data), True
         try:
@@ -110,6 +112,14 @@ class Board:
             self._started = False
             raise
         return self
+
+    def _set_baud(self, baud: int) -> None:
+        try:
+            self._data.baudrate = baud
+        except (OSError, ValueError):
+            raise BoardError(
+                f"{self.data_port} cannot run at {baud} baud. Leave out configDataPort."
+            ) from None
 
     def stop(self) -> None:
         try:
@@ -148,11 +158,11 @@ class Board:
         if self.stream.counter.frames:
             return f"the packets have stopped. Check the USB cable and that the supply gives 2.5 A. {RESET}"
         if self.stream.parser.damaged:
-            return "packets arrive, but their lengths do not add up. The firmware is not the out-of-box demo."
+            return "packets arrive, but their lengths do not add up. The firmware is another one."
         if new_bytes:
             return (
-                "bytes arrive, but no packets. The firmware is not the out-of-box demo, "
-                f"or something between does not pass {DATA_BAUD} baud."
+                "bytes arrive, but no packets. The firmware is another one, "
+                f"or something between does not pass {self._data.baudrate} baud."
             )
         return (
             f"the sensor started, but nothing arrives, as happens when it needs a reset. {RESET} "

@@ -19,6 +19,7 @@ class Calibration(Frozen):
     format_version: Literal[1] = 1
     range_bias_m: float = Field(ge=-1, le=1)
     # Real and imaginary, in the firmware's order: TX1 RX1..4, TX2 RX1..4, TX3 RX1..4.
+    # They leave out the signs that an AOP's or ODS's receivers have by design.
     weights: tuple[tuple[float, float], ...] = Field(min_length=12, max_length=12)
 
     @property
@@ -43,9 +44,9 @@ class Calibration(Frozen):
         write_text(path, tomli_w.dumps(self.model_dump()))
         return path
 
-    def write_radar(self, folder: Path) -> Path:
+    def write_radar(self, folder: Path, preset: str = "iwr1443") -> Path:
         """A new radar file: the preset with this calibration."""
-        radar = self.applied_to(Radar.load("iwr1443"))
+        radar = self.applied_to(Radar.load(preset))
         detection = radar.detection.model_dump(include={"range_bias_m", "channel_weights"})
         path = next(p for n in itertools.count(1) if not (p := folder / f"calibrated-{n}.toml").exists())
         write_text(path, tomli_w.dumps({"base": radar.name, "name": radar.name, "detection": detection}))

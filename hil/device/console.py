@@ -1,16 +1,13 @@
 """The text dialogue on the command port."""
 
-import json
 import re
 import time
-from dataclasses import dataclass
-from typing import Any
 
 import serial
 
-from hil.errors import RESET, BoardError
-from simradar.radar.parts import Mount
-from simradar.ti.firmwares import XWR14XX_DEMOS, Firmware
+from hil.device.version import Version
+from hil.errors import FLASH, RESET, BoardError
+from simradar.ti.boards import XWR68XX
 from simradar.ti.packets import MAGIC
 
 PROMPT = b":/>"  # `mmwDemo:/>`; other TI firmware changes only the name
@@ -18,71 +15,18 @@ REPLY_TIMEOUT_S = 2.0
 START_TIMEOUT_S = 6.0  # the first start calibrates the front end
 SETTLE_S = 0.05
 MAX_REPLY_BYTES = 1 << 16
-EMULATOR_FIELD = "simradar emulator"
-FLASH = "On an IWR1443, flash the xWR14xx out-of-box demo of mmWave SDK 2.1, as docs/board.md describes."
 EXCEPTION_CAUSES = {
     "sensor_mgmt.c": "channelCfg, adcCfg and lowPower cannot change after the first start",
     "data_path.c": "the radar cube does not fit in the chip's memory",
     "main.c": "a frame overran its period, the start failed, or the chip reported a fault of its CPU, its "
     "error monitor or its analog parts. Check the supply and the cooling as well as the settings",
+    "mss_main.c": "channelCfg, adcCfg and lowPower cannot change after the first start; or the start "
+    "failed, or the chip found a fault in itself",
 }
-
-
-@dataclass(frozen=True)
-class Version:
-    """The reply to `version`. Any field may be missing: no list of names decides what is accepted."""
-
-    fields: dict[str, str]
-
-    @property
-    def platform(self) -> str:
-        return self.fields.get("Platform", "")
-
-    @property
-    def version(self) -> str:
-        return self.fields.get("mmWave SDK Version", "")
-
-    @property
-    def demo(self) -> Firmware:
-        """The firmware to write for. Where the version is unknown, it is the latest."""
-        number = tuple(map(int, re.findall(r"\d+", self.version)[:2])) or (2, 1)
-        return XWR14XX_DEMOS["1.1" if number < (1, 2) else "1.2" if number < (2,) else "2.1"]
-
-    @property
-    def is_another_chip(self) -> bool:
-        return bool(re.search(r"(?i)WR(L\d|(?!14)\d\d)", self.platform))
-
-    @property
-    def die(self) -> str:
-        """What tells this chip from any other. SDK 1 does not report it."""
-        names = ("Lot number", "Wafer number", "Die coordinates in wafer")
-        return "-".join(re.findall(r"\d+", " ".join(self.fields.get(name, "") for name in names)))
-
-    @property
-    def emulated(self) -> bool:
-        return EMULATOR_FIELD in self.fields
-
-    @property
-    def _emulation(self) -> dict[str, Any]:
-        return json.loads(self.fields.get(EMULATOR_FIELD, "{}"))
-
-    @property
-    def speed(self) -> float:
-        """How much faster than real time the far end runs."""
-        return self._emulation.get("speed", 1.0)
-
-    @property
-    def mount(self) -> Mount | None:
-        """Only the emulator knows where it stands."""
-        return Mount.checked(self._emulation["mount"]) if self.emulated else None
-
-    def can_show(self, activity: str) -> bool:
-        """A real person can be asked for anything, and the emulator only for what it can act."""
-        return activity in (self._emulation.get("activities") or [activity])
-
-    def __str__(self) -> str:
-        name = f"{self.platform or 'unknown platform'}, SDK {self.version or 'unknown'}"
-        return name + " (simradar's emulator)" * self.emulated
+OVERRUN = (
+    "a frame's processing and its packet took longer than the frame period. Lengthen the period, raise the "
+    "thresholds or turn off outputs in guiMonitor"
+)
 
 
 class Console:
@@ -96,9 +40,7 @@ class Console:
             if MAGIC in heard:
                 break
             if PROMPT in heard or b"Done" in heard:
-                reply = self._exchange("version", REPLY_TIMEOUT_S).decode("ascii", "replace")
-                pairs = (line.partition(":") for line in reply.splitlines())
-                return Version({name.strip(): value.strip() for name, _, value in pairs if value[:1] == " "})
+                return self._version()
         if heard.strip():
             raise BoardError(
                 f"{self.port.name} sends {'packets' if MAGIC in heard else 'bytes'} but no prompt. "
@@ -106,9 +48,19 @@ class Console:
                 + FLASH
             )
         raise BoardError(
-            f"{self.port.name} does not answer. It may be the data port; the jumpers may be set for flashing "
+            f"{self.port.name} does not answer. It may be the data port; the board may be set for flashing "
             f"(only SOP0 should be closed); the 5 V supply may be off; or the firmware has halted. {RESET}"
         )
+
+    def _version(self) -> Version:
+        reply = self._exchange("version", REPLY_TIMEOUT_S).decode("ascii", "replace")
+        pairs = (line.partition(":") for line in reply.splitlines())
+        fields = {name.strip(): value.strip() for name, _, value in pairs if value[:1] == " "}
+        if fields.get("Platform") != XWR68XX.name:
+            return Version(fields)
+        # Without its arguments a command changes nothing, and only a firmware that has it says Error.
+        self._drain()
+        return Version(fields, tracks=b"Error" in self._exchange("dynamicRACfarCfg", REPLY_TIMEOUT_S))
 
     def send(self, line: str) -> str:
         """One command and its reply. The firmware queues nothing, so the next must wait for the prompt."""
@@ -162,7 +114,9 @@ class Console:
 def halt_cause(text: str) -> str | None:
     if not (match := re.search(r"Exception: *\S*?(\w+\.c)[^\r\n]*|Exception[^\r\n]*", text)):
         return None
-    cause = EXCEPTION_CAUSES.get(match[1] or "", "an assertion failed")
+    cause = (
+        OVERRUN if "DPC Exception" in text else EXCEPTION_CAUSES.get(match[1] or "", "an assertion failed")
+    )
     return f"the firmware has halted ({match[0]!r}): {cause}. {RESET}"
 
 
@@ -171,6 +125,8 @@ def _refusal(name: str, text: str) -> str | None:
         return f"this firmware has no such command, so it is another application or version. {FLASH}"
     if "Invalid usage" in text:
         return f"this firmware takes other arguments, so it is for another chip or version. {FLASH}"
+    if re.search(r"Error: (Full|You have provided \w+) configuration", text):
+        return f"this firmware needs another command, so it is another application or version. {FLASH}"
     if error := re.search(r"Error[^\r\n]*", text):
         why = "the front end refused the chirps" if name == "sensorStart" else "a value was refused"
         return f"{why} ({error[0]!r}). Check the settings with `simradar radar`."

@@ -1,4 +1,4 @@
-"""Finding and opening the two serial ports of a board's XDS110 probe."""
+"""Finding and opening the two serial ports of a board's USB bridge: an XDS110 probe or a CP2105."""
 
 import errno
 import os
@@ -12,7 +12,8 @@ from serial.tools.list_ports_common import ListPortInfo
 
 from hil.errors import BoardError
 
-XDS110 = (0x0451, 0xBEF3)
+XDS110, CP2105 = (0x0451, 0xBEF3), (0x10C4, 0xEA70)
+DATA_INTERFACES = {XDS110: 3, CP2105: 1}
 COMMAND_BAUD, DATA_BAUD = 115_200, 921_600
 POLL_S = 0.01
 WRITE_TIMEOUT_S = 2.0
@@ -24,17 +25,24 @@ def find_ports(device: str | None = None, data_port: str | None = None) -> tuple
         if _same(device, data_port):
             raise BoardError(f"{device}: the command port and the data port must differ.")
         return device, data_port
-    if device and "-if00" in device and Path(by_id := device.replace("-if00", "-if03")).exists():
-        return device, by_id
-    probes = [port for port in comports() if (port.vid, port.pid) == XDS110]
+    for interface in DATA_INTERFACES.values():
+        if (
+            device
+            and "-if00" in device
+            and Path(by_id := device.replace("-if00", f"-if{interface:02}")).exists()
+        ):
+            return device, by_id
+    probes = [port for port in comports() if (port.vid, port.pid) in DATA_INTERFACES]
     commands = [port for port in probes if not _is_data(port)]
     if device is None:
-        if len(commands) != 1:
+        # Many other devices have a CP2105, so one counts only where there is no TI probe.
+        likely = [port for port in commands if (port.vid, port.pid) == XDS110] or commands
+        if len(likely) != 1:
             raise BoardError(_which_boards(commands) + " Name the command port with --device.")
-        device = commands[0].device
+        device = likely[0].device
     given = next((port for port in probes if _same(port.device, device)), None)
     if given is None:
-        what = "is not a port of a TI probe" if Path(device).exists() else "does not exist"
+        what = "is not a port of an XDS110 or a CP2105" if Path(device).exists() else "does not exist"
         raise BoardError(f"{device} {what}. {_which_boards(commands)} --data-port names any other pair.")
     partners = [port for port in probes if port is not given and _share_a_probe(port, given)]
     if not data_port and len(partners) != 1:
@@ -54,16 +62,20 @@ def _same(first: str, second: str) -> bool:
 
 
 def _is_data(port: ListPortInfo) -> bool:
-    """The data port is USB interface 3. Port numbers shift, and on Windows it may have the lower one."""
-    if "usbmodem" in port.device:  # macOS puts the interface number, plus one, last
-        return port.device.endswith("4")
-    return bool(re.search(r":\w\.3$", port.location or "")) or "Auxiliary Data" in port.description
+    """By its USB interface. Port numbers shift, and on Windows the data port may have the lower one."""
+    is_probe = (port.vid, port.pid) == XDS110
+    if interface := re.search(r":\w\.(\d)$", port.location or ""):
+        return int(interface[1]) == DATA_INTERFACES[XDS110 if is_probe else CP2105]
+    # Each of macOS's drivers ends the name in its own way.
+    if re.search(r"usbmodem|usbserial|SLAB", port.device):
+        return bool(re.search(r"usbmodem.*4$|usbserial.*1$|SLAB.*\d$", port.device))
+    return ("Auxiliary Data" if is_probe else "Standard") in port.description
 
 
 def _share_a_probe(first: ListPortInfo, second: ListPortInfo) -> bool:
     """Probes can leave the factory with one serial number, so the USB socket counts too, where known."""
     sockets = {port.location.partition(":")[0] for port in (first, second) if port.location}
-    return first.serial_number == second.serial_number and len(sockets) < 2
+    return (first.pid, first.serial_number) == (second.pid, second.serial_number) and len(sockets) < 2
 
 
 def _which_boards(commands: Sequence[ListPortInfo]) -> str:

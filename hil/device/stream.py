@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import serial
 
-from hil.device.console import FLASH
-from hil.errors import BoardError
+from hil.errors import FLASH, BoardError
 from simradar.ti.packets import FrameCounter, Packet, PacketParser
 
 FRESH_S = 1.0

@@ -1,1 +1,1 @@
-"""An IWR1443BOOST on two pseudo-terminals: the demo's dialogue and packets, with faults on request."""
+"""A TI board on two pseudo-terminals: its firmware's dialogue and packets, with faults on request."""

@@ -12,16 +12,18 @@ from typing import Self
 
 import numpy as np
 
+from hil.device.radar_choice import runnable_cfg
 from hil.emulator.faults import Faults
-from hil.emulator.firmware import NEWLINE, PROMPT, VERSIONS, Demo
+from hil.emulator.firmware import NEWLINE, firmware_playing
 from hil.emulator.scenes import Frame, Scene, Simulated, measurement_line
 from simradar.errors import InputError
 from simradar.radar import Radar
 from simradar.radar.parts import Mount
-from simradar.settings import unknown
+from simradar.ti.boards import XWR14XX, XWR68XX, board_of
 from simradar.ti.firmwares import processing_s
-from simradar.ti.packets import CLOCK_HZ, UART_S_PER_BYTE, write_packet
-from simradar.ti.points import points_payload
+from simradar.ti.limits import points_that_fit
+from simradar.ti.packet_writer import write_packet
+from simradar.ti.packets import CLOCK_HZ, UART_S_PER_BYTE
 
 POLL_S = 0.02
 READER_PATIENCE_S = 1.0
@@ -53,6 +55,7 @@ class Terminal:
 class Emulator:
     """`with Emulator() as emulator:` gives `emulator.device` and `emulator.data_port`.
 
+    It is the board that `radar` is for, with that firmware, and by default at its mount.
     At a `speed` above 1 it runs that much faster than real time, and says so in its version.
     """
 
@@ -60,7 +63,8 @@ class Emulator:
         self,
         scene: Scene | None = None,
         *,
-        sdk: str = "2.1",
+        radar: str | Path | Radar = "iwr1443",
+        sdk: str | None = None,
         faults: Faults | None = None,
         mount: Mount | None = None,
         speed: float = 1.0,
@@ -68,15 +72,24 @@ class Emulator:
     ) -> None:
         if os.name != "posix":
             raise InputError("the emulator needs pseudo-terminals. On Windows, run it under WSL.")
-        if sdk not in VERSIONS:
-            raise InputError(unknown("SDK", sdk, list(VERSIONS)))
-        self.scene, self.faults, self.mount = scene or Simulated(), faults or Faults(), mount or Mount()
+        radar = Radar.load(radar)
+        if radar.board is None or radar.board.firmware:
+            runnable_cfg(radar)  # says why no board runs it
+        assert radar.board is not None
+        self.scene, self.faults, self.mount = (
+            scene or Simulated(),
+            faults or Faults(),
+            mount or radar.assumed_mount,
+        )
         about = {
             "speed": speed,
+            "board": board_of(radar.board).name,
             "mount": self.mount.model_dump(),
             "activities": getattr(self.scene, "activities", None),
         }
-        self.speed, self.demo = speed, Demo(sdk, about, self.faults.weak_supply)
+        self.speed, self.demo = speed, firmware_playing(radar, sdk, about, self.faults.weak_supply)
+        if isinstance(self.scene, Simulated):  # load the kernels before anyone waits for a frame
+            next(self.scene.frames(radar.changed(mount=self.mount.model_dump()), None))
         self.frame = 0
         self.cut_frames = 0
         self.error: Exception | None = None  # what ended the thread, if anything did
@@ -86,10 +99,11 @@ class Emulator:
 
     def __enter__(self) -> Self:
         self._folder = tempfile.TemporaryDirectory(prefix="simradar-")
-        # Named as udev names a real probe's ports, so that one can be found from the other.
-        self.device, self.data_port = (f"{self._folder.name}/emulator-if{n:02}" for n in (0, 3))
+        # Named as udev names the ports of a CP2105 or an XDS110, so that one can be found from the other.
+        endings = ("if00-port0", "if01-port0") if self.demo.board.chip is XWR68XX else ("if00", "if03")
+        self.device, self.data_port = (f"{self._folder.name}/emulator-{ending}" for ending in endings)
         self._console, self._data = Terminal(Path(self.device)), Terminal(Path(self.data_port))
-        self._print(NEWLINE.join(["*" * 42, "xWR14xx MMW Demo", "*" * 42, PROMPT]))
+        self._print(self.demo.banner)
         self.demo.receive("\xf8\x00" * bool(self.faults.stray_share))
         self._thread.start()
         return self
@@ -142,10 +156,9 @@ class Emulator:
         rng, faults, number = self._rng, self.faults, self.frame + 1
         clock = round(number * radar.frame.period_s * CLOCK_HZ)
         points = frame.points[: radar.detection.max_points]
-        packet = write_packet(radar, self.demo.firmware, points_payload(radar, points), number, clock, rng)
-        busy_s = radar.chirping_s + processing_s(radar, len(points)) + len(packet) * UART_S_PER_BYTE
-        if busy_s > radar.frame.period_s or self.frame == faults.exception_after:
-            self._print(self.demo.halt("main.c") + NEWLINE)
+        packet = write_packet(radar, self.demo.firmware, points, number, clock, rng)
+        if self._overruns(radar, len(points), len(packet)) or self.frame == faults.exception_after:
+            self._print(self.demo.halt(self.demo.overrun) + NEWLINE)
             return
         if rng.random() < faults.cut_share:
             packet, self.cut_frames = packet[: rng.integers(1, len(packet))], self.cut_frames + 1
@@ -158,6 +171,13 @@ class Emulator:
             self._print(measurement_line(radar, frame.adc, asked["distance_m"], asked["window_m"]) + NEWLINE)
         if number == self.demo.arguments("frameCfg")["frames"]:
             self.demo.running = False
+
+    def _overruns(self, radar: Radar, points: int, packet_bytes: int) -> bool:
+        if self.demo.board.chip is XWR14XX:
+            busy_s = radar.chirping_s + processing_s(radar, points) + packet_bytes * UART_S_PER_BYTE
+            return busy_s > radar.frame.period_s
+        is_usual_baud = "configDataPort" not in self.demo.settings
+        return not self.demo.firmware.tracks and is_usual_baud and points > points_that_fit(radar)
 
     def _print(self, text: str) -> None:
         self._console.write(text.encode("latin-1"))

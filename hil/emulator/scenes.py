@@ -18,7 +18,7 @@ from simradar.errors import InputError
 from simradar.radar import Radar
 from simradar.synth.recipe import Recipe
 from simradar.synth.simulation import cubes
-from simradar.ti.boards import calibration_slots
+from simradar.ti.boards import board_of, calibration_slots
 
 # Far beyond what `generate` makes by default, so that no model has met this person or this room.
 STRANGER, TAKE = "s9001", 9000
@@ -45,7 +45,6 @@ class Simulated:
         self.recipe = recipe
         self.activity = activity and Recipe.checked({"activities": [activity]}).activities[0]
         self.activities = None if activity else [*ACTIVITIES, EMPTY]
-        next(self.frames(Radar.load("iwr1443"), None))  # load the kernels before anyone waits for a frame
 
     def frames(self, radar: Radar, cue: tuple[str, str] | None) -> Iterator[Frame]:
         activity, subject = cue or ("walk", "")
@@ -97,5 +96,7 @@ def measurement_line(radar: Radar, adc: NDArray[np.int16], distance_m: float, wi
     peak = np.argmax((np.abs(spectrum) ** 2).sum(axis=0) * (np.abs(offset_m) <= window_m / 2))
     weights, echo = np.ones(12, complex), spectrum[:, peak] + 1e-9
     weights[calibration_slots(radar.board)] = np.abs(echo).min() / echo
-    pairs = " ".join(f"{weight.real:.5f} {weight.imag:.5f}" for weight in weights)
+    board = board_of(radar.board)
+    signed = (weights * (board.rx_signs * 3))[: 4 * len(board.tx)]  # simulated samples have no signs
+    pairs = " ".join(f"{weight.real:.5f} {weight.imag:.5f}" for weight in signed)
     return f"compRangeBiasAndRxChanPhase {offset_m[peak]:.7f} {pairs}"

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from simradar.cli.common import (
+    BoardName,
     Height,
     Json,
     Tilt,
@@ -33,6 +34,7 @@ def import_(
     ],
     source: Annotated[str, typer.Argument(help="A file, or a folder to search.")],
     radar: Annotated[str | None, _option("The .cfg, TOML file or preset that made the data.")] = None,
+    board: BoardName = None,
     height: Height = None,
     tilt: Tilt = None,
     subject: Annotated[str | None, _option("Who was recorded.")] = None,
@@ -90,7 +92,7 @@ def import_(
                 unit=unit, intensity=intensity, positive=positive, seconds=seconds, max_speed_mps=max_speed,
                 range_db=range_db, colours=colours, lanes=lanes, q_first=q_first, spectrogram=spectrogram,
                 word_order=word_order, i_first=i_first, whole_frames=whole_frames,
-                labels=labels, velocity_unit=velocity_unit, variable=variable,
+                labels=labels, board=board, velocity_unit=velocity_unit, variable=variable,
                 axes=comma_list((axes or "").lower()) or None,
             )  # fmt: skip
     except IncompleteImport as error:

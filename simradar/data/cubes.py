@@ -41,6 +41,7 @@ class CubeProcessor:
         if self._chip:
             arrays |= {
                 "points": np.concatenate(clouds),
+                "intensity": self._radar.intensity,
                 "point_counts": np.array(list(map(len, clouds)), np.int32),
             }
         if self._spectrograph:

@@ -23,7 +23,9 @@ from simradar.data.store import read_header, save_recording
 from simradar.errors import InputError
 from simradar.files import exclusive, safe_name
 from simradar.radar import Radar
+from simradar.radar.parts import Mount
 from simradar.settings import unknown
+from simradar.ti.presets import PRESETS
 
 PICTURES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".gif", ".webp")
 AXES = ("seconds", "max_speed_mps", "range_db", "colours", "positive")
@@ -73,6 +75,7 @@ def import_recordings(
     out: str | Path = "data/real",
     *,
     labels: str | None = None,
+    board: str | None = None,
     progress: Callable[[float, float], None] | None = None,
     **options: Any,
 ) -> Imported:
@@ -80,9 +83,10 @@ def import_recordings(
 
     `labels`, such as "activity/subject", names the levels of folders under `source`. Files that are already
     there are kept, so a second call finishes an interrupted one; with other options, it updates them.
+    `board`, such as "IWR6843AOP", settles which board the file of `radar` is for.
     """
     format = format.lower()
-    settings = _settings(format, options)
+    settings = _settings(format, options, board)
     levels = folder_levels(labels) if labels else []
     for level in levels:
         if level in LABELS and getattr(settings, level) is not None:
@@ -105,12 +109,17 @@ def _labelled(pieces: Iterable[Recording], options: ImportOptions) -> Iterator[R
     return (replace(piece, source=piece.source or "real", **labels) for piece in pieces)
 
 
-def _settings(format: str, options: dict[str, Any]) -> ImportOptions:
+def _settings(format: str, options: dict[str, Any], board: str | None) -> ImportOptions:
     if format not in FORMATS:
         raise InputError(unknown("format", format, list(FORMATS)))
     given = {name: value for name, value in options.items() if value is not None and value is not False}
-    if "radar" in given:
-        given["radar"] = Radar.load(given["radar"])
+    if source := given.get("radar"):
+        radar = Radar.load(source, board)
+        # A preset's mount is for simulation, and says nothing of where a real board stood.
+        is_assumed = str(source).lower() in PRESETS and radar.mount != Mount()
+        given["radar"] = radar.changed(mount=None) if is_assumed else radar
+    elif board:
+        raise InputError("--board says which board the file of --radar is for. Give both, or neither.")
     given |= tidy({name: given[name] for name in LABELS if isinstance(given.get(name), str)})
     settings = ImportOptions.checked(given)
     for name in given.keys() - {*EVERY_FORMAT, *FORMATS[format][1]}:

@@ -1,4 +1,4 @@
-"""TI's data-port packets, read and written: the out-of-box demos, people tracking and the IWRL6432."""
+"""TI's data-port packets, and their parser: the out-of-box demos, people tracking and the IWRL6432."""
 
 import struct
 from collections import Counter
@@ -9,7 +9,6 @@ import numpy as np
 
 from simradar.radar import Radar
 from simradar.ti.commands import OUTPUTS
-from simradar.ti.firmwares import Firmware, processing_s
 
 MAGIC = bytes([2, 1, 4, 3, 6, 5, 8, 7])
 HEADER = struct.Struct("<8x7I")  # version, length, platform, frame, clock, points, TLVs
@@ -17,10 +16,10 @@ TLV = struct.Struct("<2I")  # type, and length without these eight bytes
 COUNT_AND_Q = struct.Struct("<2H")
 XWR14XX = 0xA1443  # the only platform whose header has no sub-frame number
 TLV_TYPES = {output: kind for kind, output in enumerate(OUTPUTS, 1)}
-POINTS, STATS, SIDE_INFO, LAST_DEMO_TLV = 1, 6, 7, 9
+POINTS, STATS, SIDE_INFO, PLANAR_HEAT_MAP, TEMPERATURES = 1, 6, 7, 8, 9
 SPHERICAL_POINTS, PRESENCE, PACKED_POINTS = 1020, 1021, 301
 TRACKING_TLVS = frozenset({1010, 1011, 1012, SPHERICAL_POINTS, PRESENCE})
-KNOWN_TLVS = TRACKING_TLVS.union(range(1, LAST_DEMO_TLV + 1), range(PACKED_POINTS, 316))
+KNOWN_TLVS = TRACKING_TLVS.union(range(1, TEMPERATURES + 1), range(PACKED_POINTS, 316))
 FIXED_POINT = np.dtype([("range_bin", "<u2"), ("doppler_bin", "<i2"), ("peak", "<u2"), ("xyz", "<i2", 3)])
 # The tracking firmware and the IWRL6432 send whole numbers, after the size of one step of each.
 SPHERICAL_UNITS = np.dtype([(name, "<f4") for name in ("elevation", "azimuth", "velocity", "range", "snr")])
@@ -35,6 +34,7 @@ SCALED_LAYOUTS = {
     SPHERICAL_POINTS: (SPHERICAL_UNITS, SPHERICAL_POINT),
     PACKED_POINTS: (PACKED_UNITS, PACKED_POINT),
 }
+FLOAT_POINT_BYTES = 20  # with its SNR and noise
 ALIGNMENT = 32
 CLOCK_HZ = 200e6
 UART_S_PER_BYTE = 11.2e-6
@@ -150,15 +150,23 @@ def _point_count(tlvs: dict[int, bytes], is_metric: bool) -> int | None:
 
 
 def payload_bytes(radar: Radar) -> dict[str, int]:
-    """The largest size of each output that an xWR14xx has been asked for."""
+    """The largest size of each output that an out-of-box demo has been asked for."""
     assert radar.board is not None
-    bins = radar.range_bins
+    bins, sdk3 = radar.range_bins, radar.detection.sdk3
+    point_bytes = FLOAT_POINT_BYTES if sdk3 else FIXED_POINT.itemsize
+    level_tx = (
+        radar.tx
+        if sdk3 and sdk3.planar
+        else min(2, radar.tx)
+        if sdk3
+        else sum(m != 2 for m in radar.board.tx_masks)
+    )
     sizes = {
-        "points": COUNT_AND_Q.size + FIXED_POINT.itemsize * radar.detection.max_points,
+        "points": COUNT_AND_Q.size + point_bytes * radar.detection.max_points,
         "range_profile": 2 * bins,
         "noise_profile": 2 * bins,
-        "azimuth_heat_map": 4 * bins * radar.rx * sum(mask != 2 for mask in radar.board.tx_masks),
-        "doppler_heat_map": 2 * bins * radar.frame.loops,
+        "azimuth_heat_map": 4 * bins * radar.rx * level_tx,
+        "doppler_heat_map": 2 * bins * radar.doppler_bins,
         "stats": 24,
     }
     return {output: size for output, size in sizes.items() if output in radar.board.outputs}
@@ -166,28 +174,6 @@ def payload_bytes(radar: Radar) -> dict[str, int]:
 
 def fullest_packet_bytes(radar: Radar) -> int:
     return HEADER.size + sum(TLV.size + size for size in payload_bytes(radar).values())
-
-
-def write_packet(
-    radar: Radar, firmware: Firmware, points: bytes, frame: int, clock: int, rng: np.random.Generator
-) -> bytes:
-    """One frame of an xWR14xx, given its `points_payload`. Profiles and heat maps hold zeros."""
-    count, _ = COUNT_AND_Q.unpack_from(points)
-    tlvs = {TLV_TYPES[output]: bytes(size) for output, size in payload_bytes(radar).items()}
-    if POINTS in tlvs:
-        tlvs[POINTS] = points
-    if not count:
-        tlvs.pop(POINTS, None)
-    if STATS in tlvs:
-        sending_s = (HEADER.size + sum(TLV.size + len(tlv) for tlv in tlvs.values())) * UART_S_PER_BYTE
-        busy_s = processing_s(radar, count)
-        margin_s = max(0, radar.frame.period_s - radar.chirping_s - busy_s)
-        tlvs[STATS] = struct.pack("<3I12x", *(round(s * 1e6) for s in (busy_s, sending_s, margin_s)))
-    body = b"".join(TLV.pack(kind, len(payload)) + payload for kind, payload in tlvs.items())
-    body += rng.bytes(-(HEADER.size + len(body)) % ALIGNMENT)  # the firmware pads with whatever is in memory
-    version = int.from_bytes(bytes(firmware.version))
-    header = HEADER.pack(version, HEADER.size + len(body), XWR14XX, frame, clock % 2**32, count, len(tlvs))
-    return MAGIC + header[len(MAGIC) :] + body
 
 
 def measured_frame_rate_hz(packets: Sequence[Packet]) -> float | None:

@@ -10,8 +10,9 @@ import simradar
 from hil.checks.live import Watcher
 from hil.emulator.routine import as_asked
 from simradar.ti.firmwares import XWR14XX_DEMO
-from simradar.ti.packets import PacketParser, write_packet
-from simradar.ti.points import packet_points, points_payload
+from simradar.ti.packet_writer import write_packet
+from simradar.ti.packets import PacketParser
+from simradar.ti.points import packet_points
 
 WARM_UP_FRAMES, TIMED_FRAMES = 60, 1000
 
@@ -26,8 +27,8 @@ def test_bytes_to_prediction(benchmark, iwr1443, tmp_path, network):
         simradar.simulate(iwr1443, seconds=seconds, recipe=as_asked(iwr1443)),
         np.random.default_rng(0),
     )
-    payloads = [points_payload(iwr1443, walk.frame_points(n)) for n in range(walk.frames)]
-    sent = iter([write_packet(iwr1443, XWR14XX_DEMO, points, n, 0, rng) for n, points in enumerate(payloads)])
+    clouds = [walk.frame_points(n) for n in range(walk.frames)]
+    sent = iter([write_packet(iwr1443, XWR14XX_DEMO, points, n, 0, rng) for n, points in enumerate(clouds)])
     parser, watcher, cpu_s = PacketParser(), Watcher(iwr1443, {"run": model}), []
 
     def one_frame():

@@ -19,7 +19,11 @@ class Counting:
     def frames(self, radar, cue):
         for number in itertools.count(1):
             range_m = radar.range_bin_m * (20 + 9 * np.arange(number % 7))
-            yield Frame(np.array([[0, 0.8 * r, 0.6 * r, 0.6, 40] for r in range_m], "f4").reshape(-1, 5))
+            yield Frame(
+                np.array([[0, 0.8 * r, 0.6 * r, radar.velocity_bin_mps, 30] for r in range_m], "f4").reshape(
+                    -1, 5
+                )
+            )
 
 
 @pytest.fixture(autouse=True)
@@ -41,8 +45,8 @@ def pseudo_terminals():
 def emulator(pseudo_terminals):
     """Plug in an emulated board that runs ten times faster than real time."""
     with ExitStack() as stack:
-        yield lambda scene=None, sdk="2.1", speed=10, **faults: stack.enter_context(
-            hil.Emulator(scene or Counting(), sdk=sdk, speed=speed, faults=hil.Faults(**faults))
+        yield lambda scene=None, sdk=None, speed=10, radar="iwr1443", **faults: stack.enter_context(
+            hil.Emulator(scene or Counting(), radar=radar, sdk=sdk, speed=speed, faults=hil.Faults(**faults))
         )
 
 

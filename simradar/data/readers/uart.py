@@ -84,7 +84,8 @@ def packets_recording(
     points = packet_points(packets, radar)
     frames = np.repeat(np.array(places, np.int64), [packet.point_count for packet in packets])
     finite = np.isfinite(points).all(axis=1)
-    intensity = "snr_db" if packets and packets[0].is_metric else "peak_db"
+    is_metric = packets[0].is_metric if packets else radar is not None and radar.intensity == "snr_db"
+    intensity = "snr_db" if is_metric else "peak_db"
     return cloud_recording(
         frames[finite], points[finite], frame_rate_hz, span=span, radar=radar, intensity=intensity
     )

@@ -5,6 +5,7 @@ from pytest import approx
 from simradar import InputError, Radar, import_recordings, load_recording
 from simradar.data.evidence import evidence_of
 from simradar.data.point_tables import PointTable
+from simradar.ti.cfg_writer import write_cfg
 from simradar.ti.points import metric_tlvs
 from tests.data.outside_files import SDK_3_CFG, packet, read, write
 
@@ -67,3 +68,15 @@ def test_real_parts_make_one_recording_a_clip(real_data, tmp_path):
     clips = [load_recording(path) for path in imported.recordings]
     assert len(clips) == len(list((real_data / "ropehar/fall").iterdir()))
     assert all((clip.point_counts > 0).mean() > 0.7 for clip in clips)
+
+
+def test_a_files_sensor_position_is_a_mount_and_a_presets_is_not(tmp_path):
+    capture = write(tmp_path / "a.bin", frames(range(5), 1020, 0))
+    cfg = write(tmp_path / "a.cfg", "\n".join(write_cfg(Radar.load("iwr6843-tracking").mounted(2.2, -10))))
+    stated, preset = (
+        load_recording(import_recordings("uart", capture, tmp_path / out, radar=radar).recordings[0]).mount
+        for out, radar in (("stated", cfg), ("preset", "iwr6843-tracking"))
+    )
+    assert (stated.height_m, stated.tilt_deg, preset) == (2.2, -10, None)
+    with pytest.raises(InputError, match=r"own \.cfg, or --frame-rate"):
+        read("uart", capture, radar=Radar.load("iwr1443"))

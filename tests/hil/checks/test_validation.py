@@ -74,7 +74,7 @@ def test_a_named_model_brings_its_radar_if_the_board_can_run_it(iwr1443, tmp_pat
     train(recordings, out=tmp_path / "mine", epochs=1)
     assert models.radar_for([tmp_path / "mine"]) == mine
     train([replace(r, source="real", radar=too_fast) for r in recordings], out=tmp_path / "other", epochs=1)
-    assert models.radar_for([tmp_path / "other"]) == models.radar_for([]) == iwr1443
+    assert models.radar_for([tmp_path / "other"]) is models.radar_for([]) is None
 
 
 def test_an_empty_room_fails_and_earlier_results_are_kept(emulator, trained):

@@ -11,6 +11,7 @@ import hil
 from hil import BoardError
 from hil.checks.link import check_link
 from hil.device.calibration import Calibration
+from hil.device.radar_choice import runnable_cfg
 from hil.emulator import firmware
 from simradar import InputError, Radar, find_recordings, load_recording
 from simradar.ti.firmwares import Firmware
@@ -78,7 +79,7 @@ def test_ctrl_c_keeps_the_recording_and_stops_the_sensor(emulator):
 
 def test_a_sensor_left_running_is_taken_over_but_frozen_settings_need_a_reset(emulator, iwr1443):
     device = emulator()
-    for line in hil.device.board.runnable_cfg(iwr1443):
+    for line in runnable_cfg(iwr1443):
         device.demo.receive(line + "\n")
     with hil.Board(device.device) as board:
         assert take(board.start(), 1)[0].packet.frame == 1
@@ -104,28 +105,29 @@ def test_the_doctor_names_wiring_and_power(emulator, impatient):
 
 
 def test_the_doctor_names_other_firmware(emulator, monkeypatch):
-    monkeypatch.setattr(firmware.Demo, "_zeros", lambda *_: [])
+    monkeypatch.setattr(firmware.CommandLine, "_argument_counts", lambda *_: (0,))
     assert "another chip or version" in diagnosis(emulator().device)
     monkeypatch.setattr(Firmware, "knows", lambda _, command: command == "version")
     assert "no such command" in diagnosis(emulator().device)
-    for platform in ("xWR68xx", "XWRL6432", "XWRL1432"):
-        monkeypatch.setitem(firmware.VERSIONS, "2.1", [f"Platform : {platform}"])
+    for platform in ("AWR294X", "XWRL6432", "XWRL1432"):
+        monkeypatch.setattr(firmware.CommandLine, "version", lambda _, name=platform: {"Platform": name})
         assert f"is an {platform}" in diagnosis(emulator().device)
 
 
 def test_live_points_that_cannot_be_read_never_count_as_none(emulator, monkeypatch):
-    monkeypatch.setattr("hil.emulator.device.write_packet", lambda *args: packet(args[3], {1020: bytes(28)}))
-    assert "people-tracking" in diagnosis(emulator().device)
+    monkeypatch.setattr("hil.emulator.device.write_packet", lambda *args: packet(args[3], {1000: bytes(28)}))
+    assert "TLV type 1000" in diagnosis(emulator().device)
 
 
 def test_a_missing_port_does_not_pass():
     findings = [(f.name, f.passed) for f in hil.examine("/nowhere/a", "/nowhere/b")]
-    assert findings == [("configuration", True), ("ports", False)]
+    assert findings == [("ports", False)]
 
 
 def test_an_unknown_version_is_not_refused(emulator, monkeypatch):
-    monkeypatch.setitem(firmware.VERSIONS, "2.1", ["Platform : Acme 9000"])
-    assert False not in {finding.passed for finding in hil.examine(emulator(speed=4).device)}
+    monkeypatch.setattr("hil.checks.doctor.LISTEN_S", 0.75)
+    monkeypatch.setattr(firmware.CommandLine, "version", lambda _: {"Platform": "Acme 9000"})
+    assert False not in {finding.passed for finding in hil.examine(emulator(speed=1).device)}
 
 
 def test_the_link_check_notices_each_mismatch(emulator, iwr1443):

@@ -5,7 +5,7 @@ import serial
 from serial.tools.list_ports_common import ListPortInfo
 
 from hil import BoardError
-from hil.device.ports import XDS110, find_ports, open_port
+from hil.device.ports import CP2105, XDS110, find_ports, open_port
 
 # Command port, then data port, each as name, location and description.
 SYSTEMS = {
@@ -14,6 +14,15 @@ SYSTEMS = {
     "windows": [
         ("COM9", "1-4:x.0", "Application/User UART"),
         ("COM8", None, "XDS110 Class Auxiliary Data Port"),
+    ],
+    "linux CP2105": [("/nowhere/ttyUSB1", "1-2:1.0", "CP2105"), ("/nowhere/ttyUSB0", "1-2:1.1", "CP2105")],
+    "macos CP2105": [
+        ("/nowhere/cu.usbserial-00ED0", "20-1", "CP2105"),
+        ("/nowhere/cu.usbserial-00ED1", "20-1", "CP2105"),
+    ],
+    "windows CP2105": [
+        ("COM7", None, "CP2105: Enhanced COM Port"),
+        ("COM6", None, "CP2105: Standard COM Port"),
     ],
 }
 
@@ -24,7 +33,7 @@ def plug_in(monkeypatch):
         ports = [ListPortInfo(name, skip_link_detection=True) for name, _, _ in described]
         for port, (_, location, description) in zip(ports, described, strict=True):
             port.location, port.description, port.serial_number = location, description, "R1031041"
-            port.vid, port.pid = XDS110
+            port.vid, port.pid = CP2105 if "CP2105" in description else XDS110
         monkeypatch.setattr("hil.device.ports.comports", lambda: ports[::-1])
         return ports[0].device, ports[1].device
 
@@ -37,6 +46,11 @@ def test_the_data_port_is_found_and_a_swap_is_named(plug_in, system):
     assert find_ports(command) == find_ports() == (command, data)
     with pytest.raises(BoardError, match=f"is the data port. Use --device {command}"):
         find_ports(data)
+
+
+def test_a_probe_comes_before_a_bridge_that_may_be_anything(plug_in):
+    assert plug_in(*SYSTEMS["linux"], *SYSTEMS["linux CP2105"]) == find_ports()
+    assert find_ports("/nowhere/ttyUSB1")[1] == "/nowhere/ttyUSB0"
 
 
 def test_two_boards_with_one_serial_number_are_kept_apart(plug_in):

@@ -4,16 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hil
-from hil.emulator.firmware import Demo
+from hil.emulator.firmware import firmware_playing
 from simradar import Radar, load_recording, save_recording, simulate
 from simradar.ti.cfg_writer import write_cfg
-from simradar.ti.firmwares import XWR14XX_DEMO, XWR14XX_DEMOS
-from simradar.ti.packets import HEADER, PacketParser, write_packet
-from simradar.ti.points import packet_points, points_payload
+from simradar.ti.firmwares import XWR14XX_DEMO, XWR14XX_DEMOS, firmware_of
+from simradar.ti.packet_writer import write_packet
+from simradar.ti.packets import HEADER, PacketParser
+from simradar.ti.points import packet_points
 
 
-def configured(lines, sdk="2.1"):
-    demo = Demo(sdk)
+def configured(lines, sdk=None, radar="iwr1443"):
+    demo = firmware_playing(Radar.load(radar), sdk)
     return demo, [demo.receive(line + "\n") for line in lines][-1]
 
 
@@ -25,7 +26,7 @@ def test_the_writer_reproduces_a_real_capture_byte_for_byte(real_data):
         written = write_packet(
             radar,
             XWR14XX_DEMO,
-            points_payload(radar, points),
+            points,
             packet.frame,
             packet.clock,
             np.random.default_rng(0),
@@ -47,7 +48,7 @@ def test_the_writer_reproduces_a_real_capture_byte_for_byte(real_data):
     ],
 )
 def test_replies_are_the_firmwares(sent, answer):
-    assert Demo("2.1").receive(sent) == answer
+    assert firmware_playing(Radar.load("iwr1443")).receive(sent) == answer
 
 
 def test_the_firmwares_traps(iwr1443):
@@ -60,13 +61,72 @@ def test_the_firmwares_traps(iwr1443):
     assert "Done" in configured(write_cfg(iwr1443, XWR14XX_DEMOS["1.1"]), "1.2")[1]
 
 
+def test_sdk_3_starts_only_on_the_whole_configuration_or_none():
+    lines = write_cfg(Radar.load("iwr6843"))
+
+    def reply(*sent):
+        return configured(sent, radar="iwr6843")[1]
+
+    assert "Done" in reply(*lines)
+    assert "Full configuration" in reply(*(line for line in lines if not line.startswith("cfarFovCfg -1 1")))
+    assert "already stopped" in reply("sensorStop") and "Ignored" in reply(*lines, "adcbufCfg -1 0 1 1 1")
+    assert "no configuration" in reply(*lines, "sensorStop", "sensorStart")
+    assert "partial" in reply(*lines, "sensorStop", "clutterRemoval -1 0", "sensorStart")
+    assert "Done" in reply(*lines, "sensorStop", "sensorStart 0") and "Done" in reply(*lines, *lines)
+    assert "Error" in reply(*lines, "sensorStop", "sensorStart 1")
+    assert "Sensor State: 3" in reply(*lines, "sensorStop", "queryDemoStatus")
+    assert "Exception" in reply(*lines, *(line.replace("lowPower 0 0", "lowPower 0 1") for line in lines))
+
+
+@pytest.mark.parametrize(
+    ("radar", "sdk", "command"),
+    [
+        ("iwr1843", None, "bpmCfg"),
+        ("iwr6843", "3.4", "calibData"),
+        ("iwr6843", None, "peakGrouping"),
+        ("iwr6843-tracking", None, "guiMonitor"),
+    ],
+)
+def test_each_firmware_lacks_its_own_commands(radar, sdk, command):
+    assert "not recognized" in configured([command], sdk, radar)[1]
+
+
+def test_a_reset_lets_the_tracking_firmware_take_other_antennas():
+    lines = write_cfg(Radar.load("iwr6843-tracking"))
+    changed = [line.replace("lowPower 0 0", "lowPower 0 1") for line in lines]
+    assert "Done" in configured([*lines, "resetDevice", *changed], radar="iwr6843-tracking")[1]
+
+
+@pytest.mark.parametrize(
+    ("capture", "kind"),
+    [("jog/walk.bin", 1), ("ropehar/fall/1/pHistBytes_9.bin", 1), ("tracking/walking.bin", 1020)],
+)
+def test_the_writer_reproduces_real_packets_of_later_firmware(real_data, capture, kind):
+    radar, rng = Radar.load(real_data / capture.split("/")[0] / "radar.cfg"), np.random.default_rng(0)
+    real = [
+        packet for packet in PacketParser().feed((real_data / capture).read_bytes()) if packet.point_count
+    ]
+    for packet in real[:200]:
+        data = write_packet(
+            radar, firmware_of(radar), packet_points([packet], radar), packet.frame, packet.clock, rng
+        )
+        (written,) = PacketParser().feed(data, idle=True)
+        assert written[:-1] == packet[:-1] and written.tlvs[kind] == packet.tlvs[kind]
+        sizes = [
+            [(t, len(tlv)) for t, tlv in p.tlvs.items() if t not in (1010, 1011, 1012)]
+            for p in (written, packet)
+        ]
+        assert sizes[0] == sizes[1]
+
+
+@pytest.mark.parametrize("name", ["iwr1443", "iwr6843", "iwr6843-tracking"])
 @given(
     st.integers(2, 22), st.integers(0, 14), st.sampled_from(["", "0", "-1", "junk", "1e9", "99999", "\xb2"])
 )
-def test_no_argument_crashes_it(iwr1443, line, place, word):
-    lines = [text.split() for text in write_cfg(iwr1443)]
+def test_no_argument_crashes_it(name, line, place, word):
+    lines = [text.split() for text in write_cfg(Radar.load(name))]
     lines[line][place % len(lines[line])] = word
-    demo, reply = configured(map(" ".join, lines))
+    demo, reply = configured(map(" ".join, lines), radar=name)
     assert demo.running == ("Done" in reply)
 
 
