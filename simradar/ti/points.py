@@ -39,17 +39,28 @@ def fixed_points(packets: Sequence[Packet]) -> tuple[NDArray[Any], NDArray[np.fl
 
 
 def packet_points(packets: Sequence[Packet], radar: Radar | None) -> NDArray[np.float32]:
-    """(total, 5): x, y, z, velocity and dB. Before SDK 3, velocity needs the radar."""
-    runs = [np.empty((0, 5), np.float32)]
-    for kind, group in itertools.groupby((packet for packet in packets if packet.point_count), _points_tlv):
-        run = list(group)
+    """(total, 5) for packets of one SDK: x, y, z, velocity and dB. Before SDK 3, velocity needs the radar."""
+    points = np.empty((sum(packet.point_count for packet in packets), 5), np.float32)
+    if len(points) and not packets[0].is_metric:
+        assert radar is not None
+        sent, points[:, :3] = fixed_points(packets)
+        bins, count = sent["doppler_bin"].astype(np.int64), radar.frame.loops * radar.speed_spans
+        points[:, 3] = (bins - count * (bins >= count / 2)) * radar.velocity_bin_mps  # SDK 1.0 counts from 0
+        points[:, 4] = 20 * np.log10(np.maximum(sent["peak"], 1))
+    elif len(located := b"".join(packet.tlvs.get(POINTS, b"") for packet in packets)) == 16 * len(points):
+        side = b"".join(packet.tlvs.get(SIDE_INFO) or bytes(4 * packet.point_count) for packet in packets)
+        points[:, :4] = np.frombuffer(located, "<f4").reshape(-1, 4)
+        points[:, 4] = np.frombuffer(side, "<i2")[::2] / 10
+    else:
+        runs = itertools.groupby((packet for packet in packets if packet.point_count), _points_tlv)
         with np.errstate(all="ignore"):  # a damaged unit gives points that are not finite
-            if kind != POINTS:
-                columns = _scaled_columns(run, kind)
-            else:
-                columns = _float_columns(run) if run[0].is_metric else _fixed_columns(run, radar)
-            runs.append(np.column_stack(columns).astype(np.float32, copy=False))
-    return np.concatenate(runs)
+            points[:] = np.concatenate(
+                [
+                    packet_points([*run], radar) if kind == POINTS else _scaled_points([*run], kind)
+                    for kind, run in runs
+                ]
+            )
+    return points
 
 
 def _points_tlv(packet: Packet) -> int:
@@ -58,21 +69,7 @@ def _points_tlv(packet: Packet) -> int:
     return SPHERICAL_POINTS if SPHERICAL_POINTS in packet.tlvs else PACKED_POINTS
 
 
-def _fixed_columns(packets: Sequence[Packet], radar: Radar | None) -> list[NDArray[Any]]:
-    assert radar is not None
-    sent, xyz_m = fixed_points(packets)
-    bins, count = sent["doppler_bin"].astype(np.int64), radar.frame.loops * radar.speed_spans
-    bins -= count * (bins >= count / 2)  # SDK 1.0 counts from 0
-    return [xyz_m, bins * radar.velocity_bin_mps, 20 * np.log10(np.maximum(sent["peak"], 1))]
-
-
-def _float_columns(packets: Sequence[Packet]) -> list[NDArray[Any]]:
-    located = b"".join(packet.tlvs[POINTS] for packet in packets)
-    side = b"".join(packet.tlvs.get(SIDE_INFO) or bytes(4 * packet.point_count) for packet in packets)
-    return [np.frombuffer(located, "<f4").reshape(-1, 4), np.frombuffer(side, "<i2")[::2] / np.float32(10)]
-
-
-def _scaled_columns(packets: Sequence[Packet], kind: int) -> list[NDArray[Any]]:
+def _scaled_points(packets: Sequence[Packet], kind: int) -> NDArray[np.float32]:
     unit_type, point_type = SCALED_LAYOUTS[kind]
     payloads, start = [packet.tlvs[kind] for packet in packets], unit_type.itemsize
     units = np.frombuffer(b"".join(payload[:start] for payload in payloads), unit_type)
@@ -80,10 +77,10 @@ def _scaled_columns(packets: Sequence[Packet], kind: int) -> list[NDArray[Any]]:
     counts = [packet.point_count for packet in packets]
     values = {name: (sent[name].T * units[name].repeat(counts)).T for name in point_type.names or ()}
     if kind == PACKED_POINTS:
-        return [values["xyz"], values["velocity"], values["snr"]]
+        return np.column_stack([values["xyz"], values["velocity"], values["snr"]])
     level_m, z_m = (values["range"] * part(values["elevation"]) for part in (np.cos, np.sin))
     x_m, y_m = (level_m * part(values["azimuth"]) for part in (np.sin, np.cos))
-    return [x_m, y_m, z_m, values["velocity"], ratio_db(values["snr"])]
+    return np.column_stack([x_m, y_m, z_m, values["velocity"], ratio_db(values["snr"])])
 
 
 def ratio_db(snr: NDArray[Any]) -> NDArray[Any]:

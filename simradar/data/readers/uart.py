@@ -155,7 +155,7 @@ def _radar_beside(path: Path, packets: list[Packet], note: Note) -> Radar:
         with suppress(InputError):
             if _on_range_grid(packets, radar := Radar.load(files[0])):
                 note(f"its packets have no clock, so it is read with {files[0]}, whose range bins they fit")
-                return radar
+                return radar.changed(mount=None)  # range bins bear out nothing else in the file
     raise InputError("its packets are too few, or have no clock, to be timed. Give --frame-rate or --radar")
 
 
