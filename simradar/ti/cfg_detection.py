@@ -12,6 +12,7 @@ from simradar.ti.firmwares import XWR14XX_DEMO, Firmware
 
 MAX_THRESHOLD_DB = 100  # SDK 3.0 and 3.1 take fixed point, which a larger number must be
 SCAN_COMMANDS = ("dynamicRACfarCfg", "dynamicRangeAngleCfg", "dynamic2DAngleCfg", "fovCfg")
+USUAL_IF_OMITTED = SCAN_COMMANDS[1:]  # `Capon` then has the values of TI's file for a wall
 
 
 def detection_of(
@@ -69,7 +70,7 @@ def _cfar(line: Arguments, firmware: Firmware, step_db: float) -> dict[str, Any]
 def _capon(commands: Commands, firmware: Firmware, chirp: Chirp) -> dict[str, Any]:
     scan: Arguments = {}
     for command in SCAN_COMMANDS:
-        if not commands[command]:
+        if not commands[command] and command not in USUAL_IF_OMITTED:
             raise InputError(f"no {command} line, which the people-tracking firmware needs.")
         scan |= {
             name: value

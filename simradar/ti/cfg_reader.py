@@ -12,7 +12,7 @@ from simradar.ti import boards
 from simradar.ti.boards import Board, Chip
 from simradar.ti.cfg_board import calibration_of, choose_board, has_geometry_of
 from simradar.ti.cfg_chirps import Loop, loop_of, low_power_loop
-from simradar.ti.cfg_detection import detection_of
+from simradar.ti.cfg_detection import USUAL_IF_OMITTED, detection_of
 from simradar.ti.cfg_lines import Program, commands_of, program_of, sensor_position
 from simradar.ti.commands import BOXES, OUTPUTS, Arguments, Commands, choice, lines_of
 from simradar.ti.firmwares import LOW_POWER_FIRMWARE, SDK_3_DEMO, STUDIO, XWR14XX_DEMO, Firmware
@@ -48,7 +48,10 @@ def _from_cfg(text: str, name: str, named: Board | None) -> tuple[Radar, list[st
         chips = _chips(commands, loop, program.firmware, text)
     radar = _radar(name, commands, loop, program, choose_board(commands, text, chips, named))
     more = f" and {len(skipped) - 5} more" * (len(skipped) > 5)
-    return radar, [f"skipped as the board would: {', '.join(skipped[:5])}{more}"] * bool(skipped)
+    notes = [f"skipped as the board would: {', '.join(skipped[:5])}{more}"] * bool(skipped)
+    if radar.detection.capon and (omitted := [name for name in USUAL_IF_OMITTED if not commands[name]]):
+        notes.append(f"has no {' or '.join(omitted)} line, so TI's usual values are taken")
+    return radar, notes
 
 
 def _from_studio(text: str, name: str, named: Board | None) -> tuple[Radar, list[str]]:

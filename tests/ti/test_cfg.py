@@ -268,3 +268,10 @@ def test_sdk_3s_limits_are_read():
     assert edges_m == approx([1, 3], abs=plain.range_bin_m / 2)
     facts = explain(read_cfg(f"{SDK_3_CFG}extendedMaxVelocity -1 1"))
     assert facts["max_speed_mps"] == approx(3 * plain.max_speed_mps) and not facts["not_simulated"]
+
+
+def test_a_tracking_file_without_its_scan_steps_takes_the_usual_ones(caplog):
+    preset = Radar.load("iwr6843-tracking")
+    lines = (line for line in write_cfg(preset) if "AngleCfg" not in line)
+    assert read_cfg("\n".join(lines)).detection == preset.detection
+    assert "no dynamicRangeAngleCfg or dynamic2DAngleCfg line" in caplog.text
