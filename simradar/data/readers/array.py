@@ -1,5 +1,6 @@
 """Points in NumPy's and MATLAB's files, or in a bare file for each frame, laid out as a table."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +20,7 @@ from simradar.data.tables import Cells, Table
 from simradar.errors import InputError
 
 MIN_COLUMNS, MAX_COLUMNS = 3, 32
+MIN_FRAMES = 10  # fewer numbered arrays may as well be whole takes
 BARE_COLUMNS = 5  # MM-Fi's
 USUAL_ORDER = ("x", "y", "z", "velocity", "intensity")
 Columns = dict[str, NDArray[Any]]
@@ -51,13 +53,15 @@ def array_table(path: Path, options: ImportOptions, note: Note) -> Table:
     if path.suffix.lower() == ".bin":
         columns = _bare_frames(path, options, note)
     else:
-        columns = _columns(read_arrays(path), path.suffix.lower() == ".mat", options, note)
+        columns = _columns(_gathered(read_arrays(path)), path.suffix.lower() == ".mat", options, note)
     return _ArrayTable(path, list(columns), "", 0, list(columns.values()))
 
 
 def _bare_frames(path: Path, options: ImportOptions, note: Note) -> Columns:
     if not options.columns:
         raise InputError(f"a bare file does not say what its {BARE_COLUMNS} columns hold. {_number_them()}")
+    if options.variable or options.axes:
+        raise InputError("a bare file has no variables, and only one layout. Leave out --variable and --axes")
     parts = parts_of(path)
     for part in parts:
         if part.stat().st_size % (8 * BARE_COLUMNS):
@@ -69,6 +73,24 @@ def _bare_frames(path: Path, options: ImportOptions, note: Note) -> Columns:
     rows, frames = _stacked([np.fromfile(part, "<f8").reshape(-1, BARE_COLUMNS) for part in parts])
     numbers = np.array([part_number(part.name, PARTS["array"]) or 0 for part in parts])
     return _named(rows, {"frame": numbers[frames]}, options, note)
+
+
+def _gathered(arrays: Arrays) -> Arrays:
+    """Tables whose names differ only in a last number, as `frame_1` and `frame_2` do, are one's frames."""
+    matches = [re.fullmatch(r"(\D*)(\d{1,9})", name) for name in arrays]
+    stems = {match and match[1] for match in matches}
+    if (
+        len(arrays) < MIN_FRAMES
+        or None in stems
+        or len(stems) > 1
+        or any(a.ndim > 2 for a in arrays.values())
+    ):
+        return arrays
+    names = sorted(filter(None, matches), key=lambda match: int(match[2]))
+    return {
+        names[0][1] + "*": np.fromiter((arrays[name[0]] for name in names), object),
+        "frame": np.array([int(name[2]) for name in names]),
+    }
 
 
 def _columns(arrays: Arrays, is_matlab: bool, options: ImportOptions, note: Note) -> Columns:
@@ -115,11 +137,10 @@ def _listing(arrays: Arrays) -> str:
 
 
 def _may_hold_points(array: NDArray[Any]) -> bool:
+    if not array.size:
+        return False
     if array.dtype == object:
-        return (
-            all(isinstance(cell, np.ndarray) and cell.dtype.kind in "iuf" for cell in array.flat)
-            and array.size > 0
-        )
+        return all(isinstance(cell, np.ndarray) and cell.dtype.kind in "iuf" for cell in array.flat)
     is_wide = any(MIN_COLUMNS <= size <= MAX_COLUMNS for size in array.shape)
     return array.dtype.kind != "U" and is_wide and sum(size > 1 for size in array.shape) >= 2
 
@@ -191,6 +212,8 @@ def _rows(
     if array.dtype == object:
         clouds = [np.atleast_2d(cloud) for cloud in array.flat]
         filled = [cloud for cloud in clouds if cloud.size]
+        if not axes and len({cloud.shape for cloud in filled}) == 1:
+            axes = _found_axes(np.mean(filled, axis=0), False, options)
         on_end = axes[-1] == "point" if axes else len({cloud.shape[1] for cloud in filled}) > 1
         return _stacked([cloud.T if on_end else cloud for cloud in clouds])
     if not axes:

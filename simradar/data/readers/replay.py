@@ -67,7 +67,7 @@ def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
         replay = _parsed(part, is_alone=part == path)
         if first is None:
             first = replay
-            own, radar, frame_rate_hz = _radars(replay, options, note)
+            own, radar, frame_rate_hz = _radars(part, replay, options, note)
         elif replay.cfg != first.cfg:
             raise InputError(
                 f"{part.name} has another .cfg than the parts before. Give it a folder of its own"
@@ -123,10 +123,14 @@ def _parsed(file: Path, is_alone: bool) -> _Replay:
         ) from None
 
 
-def _radars(replay: _Replay, options: ImportOptions, note: Note) -> tuple[Radar | None, Radar | None, float]:
+def _radars(
+    file: Path, replay: _Replay, options: ImportOptions, note: Note
+) -> tuple[Radar | None, Radar | None, float]:
     """The radar of the file's own `.cfg`, the one to store, and the frame rate."""
     try:
-        own = read_cfg("\n".join(line.rstrip("\r\n") for line in replay.cfg), "replay", "its .cfg")
+        own = read_cfg(
+            "\n".join(line.rstrip("\r\n") for line in replay.cfg), "replay", f"the .cfg in {file.name}"
+        )
     except InputError as error:
         own = None
         if not options.radar:

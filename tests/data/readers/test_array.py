@@ -36,6 +36,8 @@ LAYOUTS = {
     ),
     "beside.npz": lambda path: np.savez(path, points=ROWS[:, 1:], frame_id=ROWS[:, 0]),
     "counted.npz": lambda path: np.savez(path, points=ROWS[:, 1:], point_counts=np.full(60, 6)),
+    "numbered.npz": lambda path: np.savez(path, *CUBE),
+    "cells_on_end.mat": lambda path: scipy.io.savemat(path, {"c": np.fromiter(CUBE.swapaxes(1, 2), object)}),
     "struct.mat": lambda path: scipy.io.savemat(path, {"cloud": NAMED, "rate": 20}),
     "structs.mat": lambda path: scipy.io.savemat(
         path, {"s": np.array([(n, *cloud.T) for n, cloud in enumerate(CUBE)], [(k, object) for k in NAMED])}
