@@ -4,6 +4,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from simradar.dsp.rhythm import strongest_rate_hz
+
 TAIL_SHARE = 0.03  # of a frame's energy lies beyond each envelope
 NOISE_SHARE = 0.15  # of a frame's peak is discounted as noise first
 RATES_HZ = (0.5, 4.0)  # of limbs, from a squat to a run
@@ -49,7 +51,7 @@ def statistical_features(envelope_mps: NDArray[np.float32], frame_rate_hz: float
     features[0], features[1] = speed[along].mean(), (upper - lower)[along].mean()
     features[2] = np.sqrt(8) * (torso - course)[along].std()  # from crest to trough, if it were a sine
     swing = (leading - _trend(leading, seen, frame_rate_hz)) * (speed + 0.05 * seen)
-    features[3] = _period_s(swing, frame_rate_hz)
+    features[3] = 1 / strongest_rate_hz(swing, frame_rate_hz, *RATES_HZ)
     return features
 
 
@@ -65,19 +67,3 @@ def _trend(series: NDArray[np.float32], seen: NDArray[np.bool_], frame_rate_hz: 
             total, weight = total + share * series[near], weight + share
         trend[frame] = total / weight
     return trend
-
-
-@njit(cache=True, fastmath=True)
-def _period_s(swing: NDArray[np.float64], frame_rate_hz: float) -> float:
-    """Of the highest peak in the periodogram: one step of a walk. Counting extrema would count noise too."""
-    step_hz = frame_rate_hz / (8 * len(swing))
-    rates_hz = np.arange(
-        RATES_HZ[0], max(min(RATES_HZ[1], frame_rate_hz / 2), RATES_HZ[0] + step_hz), step_hz
-    )
-    # Goertzel's recurrence, for all rates at once.
-    twice_cos = 2 * np.cos(2 * np.pi * rates_hz / frame_rate_hz)
-    last, before = np.zeros(len(rates_hz)), np.zeros(len(rates_hz))
-    for value in swing:
-        for rate in range(len(rates_hz)):
-            last[rate], before[rate] = value + twice_cos[rate] * last[rate] - before[rate], last[rate]
-    return 1 / rates_hz[np.argmax(last**2 + before**2 - twice_cos * last * before)]

@@ -4,7 +4,7 @@ import numpy as np
 
 from simradar.data.recording import Recording
 from simradar.dsp.envelopes import envelopes
-from simradar.dsp.rhythm import strongest_rhythm_hz
+from simradar.dsp.rhythm import STEP_RATES_HZ, strongest_rate_hz
 from simradar.sim2real.body_statistics import QUANTILES, WINDOW_S, Statistics, rhythms
 
 STATIC_MPS = 0.1  # slower bins hold the room
@@ -45,8 +45,9 @@ def spectrogram_statistics(recording: Recording) -> Statistics:
         return [slice(s, s + length) for s in starts if motion[s : s + length].mean() > 0.5]
 
     samples = {name: values[motion] for name, values in series.items()}
+    widths = [(high - low)[span] for span in spans(CADENCE_WINDOW_S, 0.5)]
     samples["cadence_hz"] = np.array(
-        [strongest_rhythm_hz((high - low)[span], rate_hz) for span in spans(CADENCE_WINDOW_S, 0.5)]
+        [strongest_rate_hz((w - w.mean()) * np.hanning(len(w)), rate_hz, *STEP_RATES_HZ) for w in widths]
     )
     samples["level"] = np.random.default_rng(0).choice(level.ravel(), min(level.size, LEVEL_SAMPLES), False)
     windows = []

@@ -1,6 +1,6 @@
 """Frame by frame, which moving thing each point belongs to: one Kalman filter per thing, on the floor plan.
 
-The result is fragments. Which of them are people, and which are the same person, is decided in `tracks`.
+The result is fragments. Which of them are people, and which are the same person, is decided in `fragments`.
 """
 
 import numpy as np
@@ -25,11 +25,6 @@ MEMORY_S = 1.0  # of the points per frame
 
 # A filter is one row: x, y, vx, vy, their 4 × 4 covariance, and then these.
 FRAGMENT, HITS, UNSEEN_S, SEEN_MPS, POINT_RATE, COLUMNS = range(20, 26)
-
-
-def new_filters() -> NDArray[np.float64]:
-    """Free rows have no hits. The extra last row counts the fragments so far."""
-    return np.zeros((MAX_FILTERS + 1, COLUMNS))
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -61,20 +56,21 @@ def nearest_body(point: Points, bodies: NDArray[np.float64], handicap: NDArray[n
 
 
 @njit(cache=True, nogil=True)
-def associate(
-    filters: NDArray[np.float64], points: Points, ends: NDArray[np.int64], period_s: float
-) -> NDArray[np.int64]:
-    """Advance `filters` through the frames that end at `ends`, and give each point's fragment."""
+def associate(points: Points, ends: NDArray[np.int64], period_s: float) -> NDArray[np.int64]:
+    """Each point's fragment, for the frames that end at `ends`."""
+    filters = np.zeros((MAX_FILTERS + 1, COLUMNS))  # free rows have no hits; the last counts the fragments
+    alive, established = np.empty(MAX_FILTERS), np.empty(MAX_FILTERS)
     fragment = np.full(len(points), NOBODY)
     start = 0
     for stop in ends:
         frame, slot = points[start:stop], fragment[start:stop]
         for k in range(MAX_FILTERS):
+            alive[k] = np.inf
             if filters[k, HITS]:
                 _predict(filters[k], period_s)
-        # Points more likely come from a body that has been giving many, so a ghost's filter cannot take over.
-        alive = np.where(filters[:-1, HITS] > 0, -PRIOR * np.log(filters[:-1, POINT_RATE] + 0.1), np.inf)
-        established = np.where(filters[:-1, HITS] >= ESTABLISHED_HITS, alive, np.inf)
+                # Points more likely come from a body that has been giving many, so a ghost cannot take over.
+                alive[k] = -PRIOR * np.log(filters[k, POINT_RATE] + 0.1)
+            established[k] = alive[k] if filters[k, HITS] >= ESTABLISHED_HITS else np.inf
         for i in range(len(frame)):
             slot[i] = nearest_body(frame[i], filters, established)
             if slot[i] == NOBODY:

@@ -6,7 +6,6 @@ the background is a list of cells with the level of their reflector, and a point
 stronger than that level. This keeps someone who exercises on the spot at a reflector's range.
 """
 
-from collections import deque
 from collections.abc import Iterable
 from typing import Self
 
@@ -37,7 +36,7 @@ class Background(Frozen):
 
     @classmethod
     def learn(cls, clouds: Iterable[Cloud], empty: bool = False, frame_rate_hz: float = 20.0) -> Self:
-        """From clips of one room. If it was `empty`, every cell that keeps echoing counts, steady or not."""
+        """From clouds of one room. If it was `empty`, every cell that keeps echoing counts, steady or not."""
         echoes, frames = [np.empty((0, 4))], 0
         for points, counts in clouds:
             lag = max(1, min(round(REPEAT_AFTER_S * frame_rate_hz), len(counts) // 3))
@@ -64,28 +63,6 @@ class Background(Frozen):
     def keep(self, points: Points) -> NDArray[np.bool_]:
         """(point,): true for each point that the background does not explain."""
         return _unexplained(as_points(points), np.array(sorted(self.reflectors)).reshape(-1, 3))
-
-
-class BackgroundStream:
-    """The background of the stream so far, on top of a `known` one, such as an empty room's."""
-
-    def __init__(self, frame_rate_hz: float, known: Background | None = None, memory_s: float = 30.0) -> None:
-        self.frame_rate_hz = frame_rate_hz
-        self.background = self._known = known or Background()
-        self._frames: deque[Points] = deque(maxlen=max(1, round(memory_s * frame_rate_hz)))
-        self._settling = 0 if known else round(REPEAT_AFTER_S * frame_rate_hz) + 2 * MIN_REPEATS
-        self._seen = 0
-
-    def keep(self, points: Points) -> NDArray[np.bool_]:
-        """Learn from the next frame and give its mask. Until reflectors can have repeated, none is kept."""
-        self._frames.append(as_points(points))
-        self._seen += 1
-        if self._seen < self._settling:
-            return np.zeros(len(points), bool)
-        if (self._seen - self._settling) % max(1, round(self.frame_rate_hz)) == 0:
-            cloud = np.concatenate(self._frames), np.array([len(f) for f in self._frames], np.int32)
-            self.background = self._known | Background.learn([cloud], frame_rate_hz=self.frame_rate_hz)
-        return self.background.keep(points)
 
 
 def as_points(points: Points) -> Points:

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 from numba import njit
@@ -17,6 +16,7 @@ SMOOTHING_S = 0.3
 MIN_SEEN_S = 0.5
 ALONE_S, BESIDE_OTHERS_S = 0.7, 1.8  # how long something must be seen without a break to be a person
 HOLD_S = 20.0
+LOST_S = 2.5  # someone on the move who is unseen for longer, with nobody to hide them, has left
 EDGE_S = 1.0
 RESTING_MPS = 0.8
 UNSEEN_MPS = 1.2  # how fast someone who is hidden for a moment may go on
@@ -30,6 +30,7 @@ SAME_CELLS_M, SAME_BODY_M = 0.12, 0.45
 LASTING_S = (3.0, 15.0)
 REFLECTOR_DEPTH_M = 0.06  # what is left of a reflector sits in one or two range bins
 SHADOW_DOPPLER_SHARE = 0.05
+ARM_SPAN_M = 1.2  # between the echoes of two outstretched arms
 ARMS_LENGTH_M = 0.75  # a body this near would fill many range bins
 
 
@@ -124,19 +125,11 @@ def people(fragments: list[Fragment]) -> list[Fragment]:
             if fragment.seen_s >= (BESIDE_OTHERS_S if others else ALONE_S):
                 anchors.add(fragment)
     # Too brief to be a person, a fragment may still be part of one.
-    chains = [
-        chain for chain in _linked([[body] for body in bodies], _is_near) if anchors.intersection(chain)
-    ]
-    ordered = sorted(chains, key=lambda chain: chain[0].start)
-    never_two = all(_gap_s(a[-1], b[0]) > -OVERLAP_S for a, b in pairwise(ordered))
-    chains = (
-        [[part for chain in ordered for part in chain]]
-        if ordered and never_two
-        else _linked(chains, _came_back)
-    )
+    chains = _linked([[body] for body in bodies], _is_near, bodies)
+    chains = _linked([chain for chain in chains if anchors.intersection(chain)], _came_back, bodies)
     found: list[Fragment] = []
     for person in sorted(map(joined, chains), key=lambda person: -len(person.points)):
-        if same := [index for index, other in enumerate(found) if _takes_turns(person, other)]:
+        if same := [index for index, other in enumerate(found) if _is_same(person, other)]:
             found[same[0]] = joined([found[same[0]], person])
         else:
             found.append(person)
@@ -154,11 +147,12 @@ def joined(parts: list[Fragment]) -> Fragment:
     )
 
 
-def presence(person: Fragment, frames: int) -> tuple[int, int]:
+def presence(person: Fragment, everyone: list[Fragment], frames: int) -> tuple[int, int]:
     """The frames in which someone is there. Whoever stops is held, since clutter removal hides them."""
     before, after = (round(person.frame_rate_hz * (HOLD_S if person.rests(end) else 0)) for end in (0, -1))
     edge = EDGE_S * person.frame_rate_hz
-    start = 0 if person.start < edge else max(0, person.start - before)
+    free_from = max((other.stop for other in everyone if other.stop <= person.start), default=0)
+    start = 0 if person.start < edge else max(free_from, person.start - before)
     return start, frames if frames - person.stop < edge else min(frames, person.stop + after)
 
 
@@ -213,7 +207,7 @@ def _is_ghost(fragment: Fragment, source: Fragment, start: int, stop: int) -> bo
 
 
 def _linked(
-    chains: list[list[Fragment]], may_link: Callable[[Fragment, Fragment], bool]
+    chains: list[list[Fragment]], may_link: Callable[[Fragment, Fragment], bool], bodies: list[Fragment]
 ) -> list[list[Fragment]]:
     """Join chains end to start, the closest pairs first."""
     chains = sorted(chains, key=lambda chain: chain[0].start)
@@ -223,7 +217,7 @@ def _linked(
         first = max(i + 1, bisect_left(starts, before.stop - OVERLAP_S * before.frame_rate_hz))
         for j in range(first, min(first + LINK_CANDIDATES, len(chains))):
             after = chains[j][0]
-            if after.stop > before.stop and may_link(before, after):
+            if after.stop > before.stop and may_link(before, after) and not _left(before, after, bodies):
                 links.append((_apart_m(before, after) + 0.2 * abs(_gap_s(before, after)), i, j))
     following: dict[int, int] = {}
     heads = set(range(len(chains)))
@@ -240,25 +234,50 @@ def _linked(
     return result
 
 
+def _left(before: Fragment, after: Fragment, bodies: list[Fragment]) -> bool:
+    """Whoever comes after someone has left may be a stranger, so they get a track of their own."""
+    if _gap_s(before, after) < LOST_S:
+        return False
+    stayed = before.rests(-1) and after.rests(0) and _apart_m(before, after) < LINK_M
+    return not (stayed or (_hidden(before, before.stop - 1, bodies) and _hidden(after, after.start, bodies)))
+
+
+def _hidden(fragment: Fragment, frame: int, bodies: list[Fragment]) -> bool:
+    """Whether someone else is beside it then, or in line between it and the radar."""
+    place = fragment.path[frame - fragment.start, :2]
+    for body in bodies:
+        if body is not fragment and body.start <= frame < body.stop:
+            other = body.path[frame - body.start, :2]
+            nearest = place * np.clip(other @ place / (place @ place), 0, 1)
+            if math.dist(other, place) < 2 * LINK_M or math.dist(other, nearest) < SAME_BODY_M:
+                return True
+    return False
+
+
 def _is_near(before: Fragment, after: Fragment) -> bool:
     gap_s = _gap_s(before, after)
     return gap_s < HOLD_S and _apart_m(before, after) < LINK_M + UNSEEN_MPS * np.clip(gap_s, 0, 1)
 
 
 def _came_back(before: Fragment, after: Fragment) -> bool:
-    """Someone who left the view may return anywhere; someone who stopped is still where they were."""
+    """Someone who was hidden may have gone far; someone who stopped is still where they were."""
     gap_s = _gap_s(before, after)
     stayed = gap_s < HOLD_S and before.rests(-1) and after.rests(0)
     return not stayed and _apart_m(before, after) < LINK_M + 2 * UNSEEN_MPS * max(gap_s, 0)
 
 
-def _takes_turns(one: Fragment, other: Fragment) -> bool:
-    """Where two people pass through one place, a body can change filters for longer than a link allows."""
-    if not one.overlaps(other) or np.isin(one.frames, other.frames).mean() > TOGETHER_SHARE:
+def _is_same(one: Fragment, other: Fragment) -> bool:
+    """Outstretched arms can each hold a filter; and where two people pass through one place, a body can
+    change filters for longer than a link allows."""
+    if not one.overlaps(other):
         return False
     start, stop = max(one.start, other.start), min(one.stop, other.stop)
     mine, theirs = (f.path[start - f.start : stop - f.start, :2] for f in (one, other))
-    return bool(np.hypot(*(mine - theirs).T).min() < SAME_BODY_M)
+    apart_m = np.hypot(*(mine - theirs).T)
+    if apart_m.min() > SAME_BODY_M:
+        return False
+    takes_turns = np.isin(one.frames, other.frames).mean() <= TOGETHER_SHARE
+    return bool(takes_turns or np.quantile(apart_m, 0.9) < ARM_SPAN_M)
 
 
 def _gap_s(before: Fragment, after: Fragment) -> float:

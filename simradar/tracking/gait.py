@@ -1,4 +1,4 @@
-"""Speed, cadence, stride length and asymmetry from one person's track."""
+"""Speed, cadence and stride length from one person's track."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from simradar.dsp.rhythm import STEP_RATES_HZ
+from simradar.dsp.rhythm import STEP_RATES_HZ, periodogram
 from simradar.tracking.fragments import SMOOTHING_S
 from simradar.tracking.tracks import Track
 
@@ -18,7 +18,7 @@ DRIFT_S = 0.5  # slower changes are those of range and aspect
 RATES_HZ = np.geomspace(*STEP_RATES_HZ, 240)
 USUAL_RATE = (0.5, 1.2, 2.2), (1.35, 1.8, 2.6)  # speeds in m/s, and the step rates that people take at them
 USUAL_SPREAD = 0.17  # of the rate's logarithm
-FACING_COSINE = 0.6
+LIMB_SPREAD = 0.2  # of the mean Doppler; walkers' limbs spread it by 0.33 and more
 
 Series = NDArray[np.float64]
 
@@ -26,10 +26,10 @@ Series = NDArray[np.float64]
 @dataclass(frozen=True)
 class Gait:
     speed_mps: float
-    cadence_hz: float  # steps a second
-    stride_length_m: float  # two steps
-    asymmetry: float | None  # 1 − slower / faster of the two steps; None if never in line with the radar
     seconds: float  # of travel that these rest on
+    cadence_hz: float | None = None  # steps a second; None for something without limbs
+    stride_length_m: float | None = None  # two steps
+    asymmetry: None = None  # not known: feet give too few points to tell one step's speed from the other's
 
 
 def gait_measures(track: Track) -> Gait | None:
@@ -43,20 +43,32 @@ def gait_measures(track: Track) -> Gait | None:
     if travelling.sum() < MIN_TRAVEL_S * rate_hz or np.ptp(track.centre_m, axis=0).max() < MIN_TRAVEL_M:
         return None
     mean_mps, cruising_mps = float(speed_mps[travelling].mean()), np.quantile(speed_mps[travelling], 0.8)
+    seconds = float(travelling.sum() / rate_hz)
+    if is_rigid(track):
+        return Gait(mean_mps, seconds)
     # Walkers step more slowly while they slow down; runners hardly do. On a clock that keeps their pace,
     # the rhythm is steady.
     pace = (speed_mps + cruising_mps) ** (0.5 if cruising_mps < RUNNING_MPS else 0.05)
     clock_s = np.cumsum(pace) / pace[travelling].mean() / rate_hz
 
     each_step, each_stride = (series * travelling for series in _series(track))
-    evidence = (_power(each_step, clock_s, RATES_HZ) ** 2).sum(axis=0)
-    evidence += 0.5 * (_power(each_stride, clock_s, RATES_HZ / 2) ** 2).sum(axis=0)
+    evidence = _evidence(each_step, clock_s, RATES_HZ) + 0.5 * _evidence(each_stride, clock_s, RATES_HZ / 2)
     usual = np.exp(-0.5 * (np.log(RATES_HZ / np.interp(cruising_mps, *USUAL_RATE)) / USUAL_SPREAD) ** 2)
     # What is usual only picks among the peaks, and does not move the one that it picks.
     likeliest_hz = RATES_HZ[np.argmax((evidence - np.quantile(evidence, 0.3)) * usual)]
     cadence_hz = float(RATES_HZ[np.argmax(evidence * (np.abs(RATES_HZ / likeliest_hz - 1) < 0.05))])
-    asymmetry = _asymmetry(track, travelling, clock_s, cadence_hz / 2)
-    return Gait(mean_mps, cadence_hz, 2 * mean_mps / cadence_hz, asymmetry, float(travelling.sum() / rate_hz))
+    return Gait(mean_mps, seconds, cadence_hz, 2 * mean_mps / cadence_hz)
+
+
+def is_rigid(track: Track) -> bool:
+    """Whether it travels with one Doppler in all the points of a frame, as a cart does and no walker."""
+    doppler_mps, counts = track.points[:, 3], track.point_counts
+    means_mps = np.bincount(track.point_frames, doppler_mps, track.frames) / np.maximum(counts, 1)
+    pairs = len(doppler_mps) - np.count_nonzero(counts)
+    if pairs < track.frame_rate_hz or np.ptp(track.centre_m, axis=0).max() < MIN_TRAVEL_M:
+        return False
+    spread_mps = np.sqrt(np.sum((doppler_mps - means_mps[track.point_frames]) ** 2) / pairs)
+    return bool(spread_mps < LIMB_SPREAD * np.abs(doppler_mps).mean())
 
 
 def _speed_mps(track: Track) -> Series:
@@ -91,41 +103,21 @@ def _series(track: Track) -> tuple[Series, Series]:
     return series[len(sideways) :], series[: -len(lengthways)]
 
 
-def _without_drift(
-    track: Track, values: NDArray[np.floating], weights: NDArray[np.bool_] | float = 1.0
-) -> Series:
+def _without_drift(track: Track, values: NDArray[np.floating]) -> Series:
     """(frame,): the sum of each frame's points, taken from their slowly changing mean."""
-    sums, counts = (
-        np.bincount(track.point_frames, v * weights, track.frames) for v in (values, np.ones(len(values)))
-    )
+    sums, counts = np.bincount(track.point_frames, values, track.frames), track.point_counts
     slow_sums, slow_counts = gaussian_filter1d(np.array([sums, counts]), DRIFT_S * track.frame_rate_hz)
     return sums - counts * slow_sums / (slow_counts + 1e-9)
 
 
-def _power(series: Series, clock_s: Series, rates_hz: Series) -> Series:
-    """(series, rate): power summed over overlapping bells."""
+def _evidence(series: Series, clock_s: Series, rates_hz: Series) -> Series:
+    """(rate,): how strongly the rows of `series` share each rate, with their power summed over bells."""
+    tick_s = np.diff(clock_s).mean() / 2  # fine enough that interpolation hardly smooths
+    even_s = np.arange(clock_s[0], clock_s[-1], tick_s)
+    even = np.array([np.interp(even_s, clock_s, row) for row in series])
     power = np.zeros((len(series), len(rates_hz)))
     for middle_s in np.arange(clock_s[0], clock_s[-1], COHERENT_S):
-        span = slice(*np.searchsorted(clock_s, [middle_s - 2.5 * COHERENT_S, middle_s + 2.5 * COHERENT_S]))
-        time_s = clock_s[span] - middle_s
-        tapered = series[:, span] * np.exp(-0.5 * (time_s / COHERENT_S) ** 2)
-        power += np.abs(tapered @ np.exp(-2j * np.pi * np.outer(time_s, rates_hz))) ** 2
-    return power
-
-
-def _asymmetry(
-    track: Track, travelling: NDArray[np.bool_], clock_s: Series, stride_hz: float
-) -> float | None:
-    """Even steps repeat at the step rate alone. Uneven ones also swing the forward speed once a stride."""
-    radial_mps, frames = _radial_mps(track), track.point_frames
-    cosine = radial_mps / (np.linalg.norm(track.velocity_mps, axis=1) + 1e-9)
-    facing = travelling & (np.abs(cosine) > FACING_COSINE) & (track.point_counts > 0)
-    if facing.sum() < track.frame_rate_hz:
-        return None
-    forward_mps = track.points[:, 3] / np.where(facing, cosine, 1)[frames]
-    swing_mps = _without_drift(track, forward_mps, facing[frames]) / np.maximum(track.point_counts, 1)
-    power = _power(swing_mps[None], clock_s, stride_hz * np.array([1, 0.7, 1.35, 1.6]))[0]
-    full = _power(facing[None].astype(float), clock_s, np.zeros(1))[0, 0]
-    amplitude_mps = 2 * np.sqrt(max(power[0] - power[1:].mean(), 0) / full)
-    half_difference = 2 / np.pi * amplitude_mps / np.abs(forward_mps[facing[frames]]).mean()
-    return float(2 * half_difference / (1 + half_difference))
+        span = slice(*np.searchsorted(even_s, [middle_s - 2.5 * COHERENT_S, middle_s + 2.5 * COHERENT_S]))
+        tapered = even[:, span] * np.exp(-0.5 * ((even_s[span] - middle_s) / COHERENT_S) ** 2)
+        power += [periodogram(row, 1 / tick_s, rates_hz) for row in tapered]
+    return (power**2).sum(axis=0)

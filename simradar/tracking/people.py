@@ -13,9 +13,9 @@ from simradar.data.recording import Recording
 from simradar.data.store import Header, load_recording, read_header
 from simradar.errors import InputError
 from simradar.tracking.background import Background, Cloud
-from simradar.tracking.tracks import Track, follow, track
+from simradar.tracking.tracks import Track, merged, seen_together, track
 
-CLIPS_PER_SESSION = 48  # enough to see every reflector uncovered, in bounded memory
+RECORDINGS_PER_SESSION = 48  # enough to see every reflector uncovered, in bounded memory
 
 Source = Recording | str | Path
 
@@ -41,10 +41,14 @@ class People:
 
     @cached_property
     def person(self) -> Track | None:
-        """The one-person case: a track over every frame, or None if nobody is there."""
-        return follow(
-            *cloud_of(self.recording), self.recording.frame_rate_hz, self.foreground, self.recording.mount
-        )
+        """The one-person case: a track over every frame, or None if nobody is there.
+
+        Whoever is seen only while the main person is not is taken to be that person.
+        """
+        if not self.tracks:
+            return None
+        main, *others = self.tracks
+        return merged([main, *(t for t in others if not seen_together(t, main))], 0, self.recording.frames)
 
 
 def people_in(
@@ -52,7 +56,7 @@ def people_in(
 ) -> Iterator[People]:
     """One `People` per recording or file, in order, holding one recording at a time.
 
-    Each loses the background of its own clip, that of its session, and that of the `empty` room.
+    Each loses the background that it shows itself, that of its session, and that of the `empty` room.
     """
     sources = list(recordings)
     known = empty if isinstance(empty, Background) else learn_background(list(empty or ()), empty=True)
@@ -63,9 +67,8 @@ def people_in(
     shared: dict[Hashable, Background] = {}
     for room, source in zip(rooms, sources, strict=True):
         if room not in shared:
-            clips = members[room]
-            spaced = clips[:: -(-len(clips) // CLIPS_PER_SESSION)]
-            shared[room] = known | learn_background(spaced if len(clips) > 1 else [])
+            spaced = members[room][:: -(-len(members[room]) // RECORDINGS_PER_SESSION)]
+            shared[room] = known | learn_background(spaced if len(spaced) > 1 else [])
         recording = _loaded(source)
         yield People(recording, shared[room] | learn_background([recording]))
 

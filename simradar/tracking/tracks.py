@@ -1,24 +1,24 @@
-"""People in a point cloud whose background is gone. Files and live streams run the same steps."""
+"""People in a point cloud whose background is gone."""
 
-from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import count
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from simradar.radar.parts import Mount
-from simradar.tracking.association import NOBODY, associate, nearest_body, new_filters
+from simradar.tracking.association import NOBODY, associate, nearest_body
 from simradar.tracking.background import Points, as_points
-from simradar.tracking.fragments import TOGETHER_SHARE, Fragment, joined, people, presence, smooth_path, split
+from simradar.tracking.fragments import TOGETHER_SHARE, people, presence, smooth_path, split
 
 NEAREST_M = 0.3  # closer echoes are leakage between the antennas
 FARTHEST_M = 100.0
 HALF_HEIGHT_M = 1.6  # how far above or below chest height a point may lie
 ELEVATION_RAD = 0.1  # and the error of its direction, on top of that
 CHEST_M = 1.4
+HELD = 50.0  # the handicap of someone who is only assumed to be there: anyone who is seen wins a point
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -78,163 +78,103 @@ def track(
     keep: NDArray[np.bool_] | None = None,
     mount: Mount | None = None,
 ) -> list[Track]:
-    """Everyone in a clip, the person with most points first. `keep` is the background's mask."""
-    clip = _Clip.of(points, point_counts, frame_rate_hz, keep, mount)
-    return clip.tracks(clip.people(clip.fragment_ids(new_filters())))
+    """Everyone in a cloud, the person with most points first. `keep` is the background's mask."""
+    points, mount, rate_hz = as_points(points), mount or Mount(), float(frame_rate_hz)
+    to_radar = np.array(mount.rotation, np.float32)
+    rows, level = _possible(points, keep, to_radar, mount.height_m)
+    frames = np.repeat(np.arange(len(point_counts)), point_counts)[rows]
+    ends = np.searchsorted(frames, np.arange(len(point_counts)), side="right")
+    if not (found := people(split(level, frames, associate(level, ends, 1 / rate_hz), rate_hz))):
+        return []
 
-
-def follow(
-    points: Points,
-    point_counts: NDArray[np.int32],
-    frame_rate_hz: float,
-    keep: NDArray[np.bool_] | None = None,
-    mount: Mount | None = None,
-) -> Track | None:
-    """The one person in a clip, over all its frames; None if nobody is there."""
-    clip = _Clip.of(points, point_counts, frame_rate_hz, keep, mount)
-    return clip.only_track(clip.people(clip.fragment_ids(new_filters())))
-
-
-class Tracker:
-    """Tracks a stream. Its tracks cover the last `history_s`, with frames counted from the stream's start."""
-
-    def __init__(self, frame_rate_hz: float, mount: Mount | None = None, history_s: float = 8.0) -> None:
-        self.frame_rate_hz, self.mount, self.frames = frame_rate_hz, mount, 0
-        self._filters = new_filters()
-        self._history: deque[tuple[Points, NDArray[np.int64]]] = deque(
-            maxlen=max(1, round(history_s * frame_rate_hz))
-        )
-        self._person_of_fragment: dict[int, int] = {}
-        self._new_ids = count()
-
-    def add(self, points: Points) -> None:
-        """Take the next frame's points, without their background. A lost frame is one with no points."""
-        points = as_points(points)
-        clip = _Clip.of(points, np.array([len(points)], np.int32), self.frame_rate_hz, None, self.mount)
-        self._history.append((points[clip.rows], clip.fragment_ids(self._filters)))
-        self.frames += 1
-
-    def step(self, points: Points) -> list[Track]:
-        self.add(points)
-        return self.tracks()
-
-    def tracks(self) -> list[Track]:
-        """Everyone in the history, each under a lasting id. Someone who has left has an old `stop_frame`."""
-        clip, found = self._people()
-        before, self._person_of_fragment = self._person_of_fragment, {}
-        tracks: list[Track] = []
-        for person, one in zip(found, clip.tracks(found), strict=True):
-            known = {before[i] for i in person.ids if i in before} - {other.id for other in tracks}
-            tracks.append(self._in_stream(one, min(known) if known else next(self._new_ids)))
-            self._person_of_fragment |= dict.fromkeys(person.ids, tracks[-1].id)
-        return tracks
-
-    def follow(self) -> Track | None:
-        """The one person, over the whole history."""
-        clip, found = self._people()
-        one = clip.only_track(found)
-        return one and self._in_stream(one, 0)
-
-    def _people(self) -> tuple["_Clip", list[Fragment]]:
-        points, ids = zip(*self._history or [(np.empty((0, 5)), np.empty(0, int))], strict=True)
-        counts = np.array([len(frame) for frame in ids], np.int32)
-        clip = _Clip.of(np.concatenate(points), counts, self.frame_rate_hz, None, self.mount)
-        return clip, clip.people(np.concatenate(ids))
-
-    def _in_stream(self, one: Track, person: int) -> Track:
-        return replace(one, id=person, first_frame=one.first_frame + self.frames - len(self._history))
-
-
-@dataclass(frozen=True)
-class _Clip:
-    """The points that can be a person's, turned so that z is up whatever the radar's tilt."""
-
-    original: Points
-    rows: NDArray[np.int64]
-    level: Points
-    frames: NDArray[np.int64]
-    length: int
-    rate_hz: float
-    to_radar: NDArray[np.float32]
-
-    @classmethod
-    def of(
-        cls,
-        points: Points,
-        counts: NDArray[np.int32],
-        rate_hz: float,
-        keep: NDArray[np.bool_] | None,
-        mount: Mount | None,
-    ) -> "_Clip":
-        points, mount = as_points(points), mount or Mount()
-        to_radar = np.array(mount.rotation, np.float32)
-        rows = np.flatnonzero(np.isfinite(points).all(axis=1) & (True if keep is None else keep))
-        level = points[rows]
-        level[:, :3] = level[:, :3] @ to_radar
-        range_m = np.hypot(np.hypot(level[:, 0], level[:, 1]), level[:, 2])
-        off_chest_m = np.abs(level[:, 2] + max(mount.height_m - CHEST_M, 0))
-        possible = (level[:, 1] > NEAREST_M) & (range_m < FARTHEST_M)
-        possible &= off_chest_m < HALF_HEIGHT_M + ELEVATION_RAD * range_m
-        frames = np.repeat(np.arange(len(counts)), counts)[rows[possible]]
-        return cls(points, rows[possible], level[possible], frames, len(counts), float(rate_hz), to_radar)
-
-    def fragment_ids(self, filters: NDArray[np.float64]) -> NDArray[np.int64]:
-        ends = np.searchsorted(self.frames, np.arange(self.length), side="right")
-        return associate(filters, self.level, ends, 1 / self.rate_hz)
-
-    def people(self, fragment_ids: NDArray[np.int64]) -> list[Fragment]:
-        return people(split(self.level, self.frames, fragment_ids, self.rate_hz))
-
-    def only_track(self, found: list[Fragment]) -> Track | None:
-        """Whoever is seen only while the main person is not is taken to be that person."""
-        if not found:
-            return None
-        person = found[0]
-        for other in found[1:]:
-            if np.isin(other.frames, person.frames).mean() < TOGETHER_SHARE:
-                person = joined([person, other])
-        return self.tracks([person], whole_clip=True)[0]
-
-    def tracks(self, found: list[Fragment], whole_clip: bool = False) -> list[Track]:
-        """Share the points out again along the smoothed paths, which know what the filters could not."""
-        if not found:
-            return []
-        spans = np.array(
-            [(0, self.length) if whole_clip else presence(p, self.length) for p in found], np.int64
-        )
-        paths = [
-            smooth_path(p.points, p.frames, a, b, self.rate_hz)
-            for p, (a, b) in zip(found, spans, strict=True)
-        ]
-        owner = _owners(self.level, self.frames, np.concatenate(paths), spans)
-        tracks = []
-        for index, (person, path, (start, stop)) in enumerate(zip(found, paths, spans, strict=True)):
-            own = owner == index
-            centre, velocity = np.zeros((2, len(path), 3), np.float32)
-            centre[:, :2], velocity[:, :2] = path[:, :2], path[:, 2:]
-            centre[:, 2] = np.median(person.points[:, 2])
-            tracks.append(
-                Track(
-                    id=index,
-                    first_frame=int(start),
-                    frame_rate_hz=self.rate_hz,
-                    centre_m=centre @ self.to_radar.T,
-                    velocity_mps=velocity @ self.to_radar.T,
-                    points=self.original[self.rows[own]],
-                    point_counts=np.bincount(self.frames[own] - start, minlength=stop - start).astype(
-                        np.int32
-                    ),
-                    rows=self.rows[own],
-                )
+    # The points are shared out again along the smoothed paths, which know what the filters could not.
+    spans = np.array([(*presence(p, found, len(ends)), p.start, p.stop) for p in found], np.int64)
+    paths = [smooth_path(p.points, p.frames, *span[:2], rate_hz) for p, span in zip(found, spans, strict=True)]
+    owner = _owners(level, frames, np.concatenate(paths), spans)
+    tracks = []
+    for index, (person, path, start) in enumerate(zip(found, paths, spans[:, 0].tolist(), strict=True)):
+        own = owner == index
+        centre, velocity = np.zeros((2, len(path), 3), np.float32)
+        centre[:, :2], velocity[:, :2] = path[:, :2], path[:, 2:]
+        centre[:, 2] = np.median(person.points[:, 2])
+        tracks.append(
+            Track(
+                id=index,
+                first_frame=start,
+                frame_rate_hz=rate_hz,
+                centre_m=centre @ to_radar.T,
+                velocity_mps=velocity @ to_radar.T,
+                points=points[rows[own]],
+                point_counts=np.bincount(frames[own] - start, minlength=len(path)).astype(np.int32),
+                rows=rows[own],
             )
-        return tracks
+        )
+    return tracks
+
+
+def _possible(
+    points: Points, keep: NDArray[np.bool_] | None, to_radar: NDArray[np.float32], height_m: float
+) -> tuple[NDArray[np.int64], Points]:
+    """The rows that can be a person's, and their points turned so that z is up whatever the radar's tilt."""
+    rows = np.flatnonzero(np.isfinite(points).all(axis=1) & (True if keep is None else keep))
+    level = points[rows]
+    level[:, :3] = level[:, :3] @ to_radar
+    range_m = np.hypot(np.hypot(level[:, 0], level[:, 1]), level[:, 2])
+    off_chest_m = np.abs(level[:, 2] + max(height_m - CHEST_M, 0))
+    possible = (level[:, 1] > NEAREST_M) & (range_m < FARTHEST_M)
+    possible &= off_chest_m < HALF_HEIGHT_M + ELEVATION_RAD * range_m
+    return rows[possible], level[possible]
+
+
+def seen_together(one: Track, other: Track) -> bool:
+    """Whether `one` often has points while `other` does, so that they cannot be the same person."""
+    mine, theirs = (t.first_frame + t.point_frames for t in (one, other))
+    return np.isin(mine, theirs).sum() > TOGETHER_SHARE * len(mine)
+
+
+def merged(tracks: Sequence[Track], start: int, stop: int) -> Track:
+    """Tracks of one person as one, from frame `start` up to `stop`.
+
+    Where several have points, the earliest in the list counts. Where none reaches, the person stays put.
+    """
+    tracks = [one.cut(start, stop) for one in tracks]
+    source = np.full(stop - start, -1)
+    for with_points in (False, True):
+        for index, one in reversed(list(enumerate(tracks))):
+            frames = one.point_frames if with_points else np.arange(one.frames)
+            source[one.first_frame - start + frames] = index
+    centre_m, velocity_mps = np.zeros((2, stop - start, 3), np.float32)
+    rows, points, frames_of_points = [], [], []
+    for index, one in enumerate(tracks):
+        frames = one.first_frame - start + np.arange(one.frames)
+        own = source[frames] == index
+        centre_m[frames[own]], velocity_mps[frames[own]] = one.centre_m[own], one.velocity_mps[own]
+        kept = own[one.point_frames]
+        rows.append(one.rows[kept])
+        points.append(one.points[kept])
+        frames_of_points.append(frames[one.point_frames[kept]])
+    if len(reached := np.flatnonzero(source >= 0)):
+        centre_m = centre_m[reached[(np.cumsum(source >= 0) - 1).clip(min=0)]]
+    order = np.argsort(np.concatenate(rows))
+    return replace(
+        tracks[0],
+        first_frame=start,
+        centre_m=centre_m,
+        velocity_mps=velocity_mps,
+        points=np.concatenate(points)[order],
+        point_counts=np.bincount(np.concatenate(frames_of_points), minlength=stop - start).astype(np.int32),
+        rows=np.concatenate(rows)[order],
+    )
 
 
 @njit(cache=True, nogil=True)
 def _owners(
     points: Points, frames: NDArray[np.int64], paths: NDArray[np.float64], spans: NDArray[np.int64]
 ) -> NDArray[np.int64]:
-    """Each point's person. `paths` holds everyone's path end to end, and `spans` their frames."""
+    """Each point's person. `paths` holds everyone's path end to end.
+
+    `spans` is (person, 4): the first and stop frame of their path, then of the part in which they are seen.
+    """
     owner = np.full(len(points), NOBODY)
     bodies, handicap = np.zeros((len(spans), 4)), np.zeros(len(spans))
     for i in range(len(points)):
@@ -243,7 +183,7 @@ def _owners(
             for k in range(len(spans)):
                 handicap[k] = np.inf
                 if spans[k, 0] <= frames[i] < spans[k, 1]:
-                    handicap[k] = 0
+                    handicap[k] = 0 if spans[k, 2] <= frames[i] < spans[k, 3] else HELD
                     bodies[k] = paths[offset + frames[i] - spans[k, 0]]
                 offset += spans[k, 1] - spans[k, 0]
         owner[i] = nearest_body(points[i], bodies, handicap)
