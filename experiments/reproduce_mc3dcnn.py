@@ -11,7 +11,7 @@ from typer import Option
 import simradar
 from simradar.cli.common import comma_list, new_app, print_table, progress, run
 from simradar.cli.learning import Epochs, Seed
-from simradar.files import write_text
+from simradar.files import check_ours, write_text
 
 PAPER_SCHEDULE = {"schedule": "mc3dcnn-paper", "epochs": 60}
 
@@ -34,12 +34,14 @@ def main(
 ) -> None:
     from studies.papers import gait_folds, gait_table
 
+    check_ours(out / "results.json", b'"network"')
     if data is None:
         data, size = out / "simulated", {"subjects": 8, "recordings": takes, "seconds": 25}
         with progress("Simulating") as update:
             simradar.generate(radars=["iwr1443"], seed=seed, out=data, progress=update, **size)
-    settings = (PAPER_SCHEDULE if paper_schedule else {}) | ({"epochs": epochs} if epochs else {})
-    results = gait_folds(data, comma_list(models), out, progress, seed=seed, **settings)
+    schedule = simradar.Training.checked(PAPER_SCHEDULE if paper_schedule else {})
+    training = simradar.Training.among({"epochs": epochs, "seed": seed}, schedule)
+    results = gait_folds(data, comma_list(models), out, training, progress)
     write_text(out / "results.json", json.dumps(results, indent=1))
     for model, folds in results.items():
         sources, length = " and ".join(folds[0]["data"]), len(folds[0]["history"])

@@ -11,7 +11,7 @@ from typer import Option
 import simradar
 from simradar.cli.common import comma_list, new_app, print_table, progress, run
 from simradar.cli.learning import Epochs, Seed
-from simradar.files import write_text
+from simradar.files import check_ours, write_text
 
 PAPER_SCHEDULE = {"schedule": "constant", "learning_rate": 1e-3, "batch": 64, "epochs": 500}
 
@@ -33,12 +33,14 @@ def main(
     from simradar.report.training import SPLITS
     from studies.papers import identity_comparison, identity_table
 
+    check_ours(out / "results.json", b'"network"')
     if data is None:
         data, size = out / "simulated", {"subjects": 5, "recordings": takes, "seconds": 20}
         with progress("Simulating") as update:
             simradar.generate(radars=["idrad"], seed=seed, out=data, progress=update, **size)
-    settings = (PAPER_SCHEDULE if paper_schedule else {}) | ({"epochs": epochs} if epochs else {})
-    results = identity_comparison(data, comma_list(models), out, progress, seed=seed, **settings)
+    schedule = simradar.Training.checked(PAPER_SCHEDULE if paper_schedule else {})
+    training = simradar.Training.among({"epochs": epochs, "seed": seed}, schedule)
+    results = identity_comparison(data, comma_list(models), out, training, progress)
     write_text(out / "results.json", json.dumps(results, indent=1))
     first = next(iter(results.values()))
     typer.echo(f"\nAccuracy on {SPLITS[first['split']]} ({' and '.join(first['data'])}):")

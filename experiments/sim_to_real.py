@@ -29,7 +29,7 @@ def main(
     epochs: Epochs = None,
     out: Annotated[Path | None, Option(help="[default: runs/EXPERIMENT]")] = None,
 ) -> None:
-    from simradar.sim2real.mixed import heading
+    from simradar.report.training import comparison_heading
     from studies.transfer import sim_to_real, summary_table
 
     out = out or Path("runs", experiment)
@@ -44,9 +44,9 @@ def main(
         sweep=sweep,
         subjects=subjects,
         stages=progress,
-        **({"epochs": epochs} if epochs else {}),
+        epochs=epochs,
     )
-    typer.echo(heading(results))
+    typer.echo(comparison_heading(results))
     print_table(*summary_table(results))
     for name, score in {**results["controls"], "background only": results.get("background_only")}.items():
         if score is not None:

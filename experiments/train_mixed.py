@@ -34,20 +34,14 @@ def main(
     seed: Seed = 0,
     out: Annotated[Path, Option(help="Folder for results.json and the models.")] = Path("runs/mixed"),
 ) -> None:
-    from simradar.sim2real.matching import simulate_like
-    from simradar.sim2real.mixed import heading, table, train_mixed
+    from simradar.report.training import comparison_heading, comparison_table
 
-    if test:
-        simradar.find_recordings(test)  # a wrong path should not cost a training
-    if real and not synthetic:
-        synthetic = out / "simulated"
-        simulate_like(real, synthetic, task, seed, progress)
     # With nothing chosen, both papers' networks are trained, each for the task that the data allows.
     models = [model] if model or real or test else ["mcl", "mc3dcnn"]
     for name in models:
         folder = out / str(name) if len(models) > 1 else out
-        results = train_mixed(
-            synthetic or "data/synthetic",
+        results = simradar.train_mixed(
+            synthetic or (None if real else "data/synthetic"),
             real,
             test,
             out=folder,
@@ -61,8 +55,8 @@ def main(
             epochs=epochs,
             seed=seed,
         )
-        typer.echo(f"\n{heading(results)}")
-        print_table(*table(results))
+        typer.echo(f"\n{comparison_heading(results)}")
+        print_table(*comparison_table(results))
         typer.echo(f"Results: {folder / 'results.json'}")
     if not real:
         typer.echo(

@@ -46,6 +46,12 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch.replace(path)
 
 
+def check_ours(path: Path, mark: bytes) -> None:
+    """Refuse to go on where a file is in the way that lacks the mark of those that we write there."""
+    if path.exists() and not (path.is_file() and mark in path.read_bytes()):
+        raise InputError(f"{path}: exists, and is not from a run like this. Move it, or use another --out.")
+
+
 def write_text(path: Path, text: str) -> None:
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from simradar.data.excerpts import Excerpt
-from simradar.learn.enrolment import WALKING_MPS
-from simradar.learn.train import Stages, quietly
+from simradar.learn.enrolment.gallery import WALKING_MPS
+from simradar.progress import Stages, quietly
 from simradar.sim2real.calibration.fit import calibrate
 from simradar.synth.generation import generate
 from simradar.synth.recipe import Recipe
@@ -31,7 +31,7 @@ def from_first_steps(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
         if person and person.frames > (span := round(UNDER_WAY_S * person.frame_rate_hz)):
             walks = (person.point_counts > 0) & (np.linalg.norm(person.velocity_mps, axis=1) > WALKING_MPS)
             under_way = walks[: 1 - span] & (np.convolve(walks, np.ones(span), "valid") > 0.7 * span)
-            excerpt = excerpt.frames(excerpt.start + int(under_way.argmax()), excerpt.stop)
+            excerpt = excerpt.cut(excerpt.start + int(under_way.argmax()), excerpt.stop)
         trimmed.append(excerpt)
     return trimmed
 
@@ -57,9 +57,9 @@ def synthetic_people(
     saved = out / f"crowd-{digest.hexdigest()[:8]}.toml"
     if not saved.exists():
         with stages("Calibrating") as progress:
-            walks = [excerpt.load() for excerpt in real if not excerpt.empty]
+            walks = [excerpt for excerpt in real if not excerpt.empty]
             fitted = calibrate(
-                walks, activities=["walk"], clips=CALIBRATION_CLIPS, progress=progress or (lambda *_: None)
+                walks, activities=["walk"], split_by="none", clips=CALIBRATION_CLIPS, progress=progress
             )
         crowd(fitted).save(saved)
     with stages("Simulating") as progress:

@@ -11,7 +11,7 @@ from simradar.data.excerpts import Data, Excerpt, catalogue
 from simradar.data.readers.ci4r import AXES, BINS, ci4r_radar
 from simradar.data.recording import Recording
 from simradar.errors import InputError
-from simradar.learn.train import Stages, quietly
+from simradar.progress import Stages, quietly
 from simradar.synth.simulation import simulate
 
 ACTIVITIES = ("walk", "limp")
@@ -124,5 +124,5 @@ def moving_excerpts(data: Data) -> list[Excerpt]:
         recording = excerpt.load()
         if recording.activity in ACTIVITIES and (recording.recipe or {}).get("direction") != "away":
             start, stop = moving_frames(recording)
-            excerpts.append(excerpt.frames(excerpt.start + start, excerpt.start + stop))
+            excerpts.append(excerpt.cut(excerpt.start + start, excerpt.start + stop))
     return excerpts

@@ -1,19 +1,21 @@
 """Each paper's protocol, with the figures that it published."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.model_selection import KFold
 
-from simradar.data.excerpts import Data
-from simradar.data.splits import Method, folds, split
+from simradar.data.excerpts import Data, Excerpt, catalogue
+from simradar.data.splits import Method, Split, groups_of
+from simradar.errors import InputError
+from simradar.learn.dataset import Dataset, Plan
 from simradar.learn.fitting.runs import fit
 from simradar.learn.fitting.settings import Training
-from simradar.learn.inputs.labelling import prepare
-from simradar.learn.inputs.preprocessing import Preprocessing
-from simradar.learn.inputs.windows import Windows
-from simradar.learn.train import Stages, controls, labelled, quietly
+from simradar.learn.train import tested
+from simradar.progress import Stages, quietly
 
 Table = tuple[list[str], list[list[str]]]
 
@@ -23,24 +25,32 @@ PUBLISHED_MEANS = {"mc3dcnn": 0.93, "sc3dcnn": 0.863}
 # (validation, test) on IDRad. The MCL paper shows its other comparisons only in a chart.
 PUBLISHED_IDRAD = {"mcl": (0.8078, 0.8763), "idrad-cnn": (None, 0.7846)}
 IDRAD_HOP_S = 1.0
+FOLDS = 4
+
+
+def folds(excerpts: Sequence[Excerpt], seed: int = 0) -> list[Split]:
+    """Each person is tested once."""
+    people = groups_of([excerpt for excerpt in excerpts if not excerpt.empty], "person")
+    if len(people) < FOLDS:
+        raise InputError(f"{FOLDS} folds need at least {FOLDS} people, and there are {len(people)}.")
+    return [
+        Split("person", [e for k in kept for e in people[k]], [], [e for k in held for e in people[k]])
+        for kept, held in KFold(FOLDS, shuffle=True, random_state=seed).split(people)
+    ]
 
 
 def gait_folds(
-    data: Data, models: Sequence[str], out: str | Path, stages: Stages = quietly, **settings: Any
+    data: Data, models: Sequence[str], out: Path, training: Training, stages: Stages = quietly
 ) -> dict[str, list[dict[str, Any]]]:
     """Four-fold cross-validation by person: each model's results on each fold."""
-    excerpts, training = labelled(data, "activity"), Training.checked(settings)
-    preprocessing = Preprocessing.matching(excerpts)
-    results: dict[str, list[dict[str, Any]]] = {model: [] for model in models}
-    for number, parts in enumerate(folds(preprocessing.usable(excerpts), "activity", seed=training.seed), 1):
-        clips, held_out = (prepare(part, preprocessing) for part in parts)
-        test = Windows(held_out, preprocessing)
-        control = controls(clips, test)
-        for model in models:
-            folder = Path(out) / f"{model}-fold{number}"
+    excerpts, results = catalogue(data), {model: list[dict[str, Any]]() for model in models}
+    for model in models:
+        plan = Plan.of(excerpts, "activity", model, split_by="none")
+        for number, parts in enumerate(folds(plan.parts.train + plan.parts.validation, training.seed), 1):
+            dataset = Dataset.prepare(replace(plan, parts=parts))
             with stages(f"{model}, fold {number}") as progress:
-                run = fit(clips, preprocessing, model=model, training=training, out=folder, progress=progress)
-            results[model].append(run.scored(run.model.score(test), split="person", controls=control).results)
+                run = fit(dataset, training, out / f"{model}-fold{number}", progress=progress)
+            results[model].append(tested([run], dataset)[0].results)
     return results
 
 
@@ -57,36 +67,18 @@ def gait_table(model: str, results: Sequence[dict[str, Any]]) -> Table:
 
 
 def identity_comparison(
-    data: Data, models: Sequence[str], out: str | Path, stages: Stages = quietly, **settings: Any
+    data: Data, models: Sequence[str], out: Path, training: Training, stages: Stages = quietly
 ) -> dict[str, dict[str, Any]]:
     """Each model on the official split where there is one, else on other recordings; windows 1 s apart."""
-    excerpts, training = labelled(data, "identity"), Training.checked(settings)
-    preprocessing = Preprocessing.matching(excerpts, "spectrogram", "identity")
-    excerpts = preprocessing.usable(excerpts)
+    excerpts, results = catalogue(data), {}
     method: Method = "official" if all(excerpt.split for excerpt in excerpts) else "auto"
-    parts = split(excerpts, "identity", method, preprocessing.window_s, training.seed)
-    with stages("Preparing") as progress:
-        clips = prepare(parts.train, preprocessing, progress)
-    validation, test = prepare(parts.validation, preprocessing), prepare(parts.test, preprocessing)
-    results = {}
     for model in models:
-        with stages(model) as progress:
-            run = fit(
-                clips,
-                preprocessing,
-                task="identity",
-                model=model,
-                validation=validation,
-                training=training,
-                out=Path(out) / model,
-                progress=progress,
-            )
-        checked, tested = (
-            run.model.score(Windows(part, preprocessing, "identity", hop_s=IDRAD_HOP_S))
-            for part in (validation, test)
+        dataset = Dataset.prepare(
+            Plan.of(excerpts, "identity", model, split_by=method, seed=training.seed), stages
         )
-        accuracy = checked.accuracy if checked.windows else None
-        results[model] = run.scored(tested, split=parts.method, validation_accuracy=accuracy).results
+        with stages(model) as progress:
+            run = fit(dataset, training, out / model, progress=progress)
+        results[model] = tested([run], dataset, hop_s=IDRAD_HOP_S)[0].results
     return results
 
 
@@ -95,12 +87,16 @@ def identity_table(results: dict[str, dict[str, Any]]) -> Table:
         [
             model,
             str(len(result["history"])),
-            *map(_percent, (result["validation_accuracy"], result["test"]["accuracy"])),
+            *map(_percent, (_validation(result), result["test"]["accuracy"])),
             *map(_percent, PUBLISHED_IDRAD.get(model, (None, None))),
         ]
         for model, result in results.items()
     ]
     return ["model", "epochs", "validation", "test", "published validation", "published test"], rows
+
+
+def _validation(result: dict[str, Any]) -> float | None:
+    return next((epoch["validation"] for epoch in result["history"] if epoch.get("kept")), None)
 
 
 def _percent(share: float | None) -> str:

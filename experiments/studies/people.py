@@ -11,12 +11,13 @@ from simradar.data.excerpts import Data, catalogue
 from simradar.data.recording import Recording
 from simradar.data.splits import split
 from simradar.errors import InputError
-from simradar.learn.enrolment import Gallery, Template, signatures, walking
-from simradar.learn.inputs.cutting import places_in
-from simradar.learn.inputs.labelling import Clip, prepare
+from simradar.learn.enrolment.gallery import Gallery, is_walking, signatures_of
+from simradar.learn.enrolment.templates import Template
+from simradar.learn.inputs.cutting import windows_in
+from simradar.learn.inputs.labelling import labelled_signals
+from simradar.learn.inputs.signals import Signal
 from simradar.learn.live import LivePredictor
 from simradar.learn.model import Model
-from simradar.learn.predictor import HOP_S
 from simradar.synth.simulation import Simulation
 from simradar.tracking.gait import gait_measures
 from simradar.tracking.people import people_in
@@ -50,17 +51,18 @@ def real_count_figures(walks: Sequence[Recording]) -> Figures:
 
 
 def gait_figures(simulations: Sequence[Simulation]) -> Figures:
-    """Relative errors against the motion that was rendered, and the mean asymmetry beside the true one."""
-    names, rows = ("speed_mps", "cadence_hz", "stride_length_m", "asymmetry"), []
+    """Relative errors against the motion that was rendered."""
+    names, rows = ("speed_mps", "cadence_hz", "stride_length_m"), []
     for simulation in simulations:
         person = next(people_in([simulation.recording()])).person
-        if person and (gait := gait_measures(person)) and (truth := simulation.scene.motions[0].gait()):
+        gait = person and gait_measures(person)
+        if gait and gait.cadence_hz and (truth := simulation.scene.motions[0].gait()):
             rows.append([[getattr(one, name) for name in names] for one in (gait, truth)])
     measured, true = np.array(rows, float).transpose(1, 2, 0)
     figures = {"measured": len(rows) / len(simulations)}
     for name, errors in zip(("speed", "cadence", "stride"), np.abs(measured / true - 1), strict=False):
         figures |= {f"{name} mean": float(errors.mean()), f"{name} median": float(np.median(errors))}
-    return figures | {"asymmetry": float(np.nanmean(measured[3])), "true asymmetry": float(true[3].mean())}
+    return figures
 
 
 def frame_cost(model: Model, scene: Recording) -> Figures:
@@ -82,28 +84,28 @@ def stranger_figures(model: Model, walks: Data, probe_s: float) -> Figures:
 
     Someone enrolled counts as rejected if they are called unknown or given another's name.
     """
-    parts = split(catalogue(walks), "identity", "time", model.preprocessing.window_s)
+    preprocessing = model.preprocessing
+    parts = split(catalogue(walks), "subject", "time", preprocessing.window_s)
     earlier, later = (
-        prepare(part, model.preprocessing) for part in (from_first_steps(parts.train), parts.test)
+        labelled_signals(part, preprocessing) for part in (from_first_steps(parts.train), parts.test)
     )
 
-    def embedded(clip: Clip, start: int, stop: int) -> np.ndarray:
-        return signatures(
-            model, walking(model, places_in(model.preprocessing, clip.signal, start, stop, HOP_S))
-        )
+    def embedded(signal: Signal) -> np.ndarray:
+        windows = windows_in(signal, preprocessing.window_s, preprocessing.hop_s)
+        return signatures_of(model, list(filter(is_walking, windows)))
 
     templates = {}
-    for clip in earlier:
-        stop = min(clip.stop, round(ENROLMENT_S * clip.signal.frame_rate_hz))
-        if clip.subject not in templates and len(found := embedded(clip, 0, stop)):
-            templates[clip.subject] = Template.of(found, stop / clip.signal.frame_rate_hz)
+    for signal in earlier:
+        first = signal.cut(0, min(signal.frames, round(ENROLMENT_S * signal.frame_rate_hz)))
+        if signal.subject not in templates and len(found := embedded(first)):
+            templates[signal.subject] = Template.of(found, first.seconds)
     if len(templates) <= STRANGERS:
         raise InputError(f"it takes over {STRANGERS} people to treat {STRANGERS} of them as strangers.")
     probes = []
-    for clip in later:
-        length = round(probe_s * clip.signal.frame_rate_hz)
-        starts = range(clip.start, clip.stop - length + 1, length)
-        probes += [(clip.subject, found) for s in starts if len(found := embedded(clip, s, s + length))]
+    for signal in later:
+        length = round(probe_s * signal.frame_rate_hz)
+        pieces = (signal.cut(start, start + length) for start in range(0, signal.frames - length + 1, length))
+        probes += [(signal.subject, found) for piece in pieces if len(found := embedded(piece))]
     genuine, strange = [], []
     for strangers in combinations(templates, STRANGERS):
         gallery = Gallery(

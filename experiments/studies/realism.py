@@ -12,8 +12,8 @@ import numpy as np
 from kinematics import ACTIVITIES
 from simradar.data.recording import Recording
 from simradar.data.store import Paths, find_recordings, read_header
-from simradar.files import atomic, write_text
-from simradar.learn.train import Stages, quietly
+from simradar.files import atomic, check_ours, write_text
+from simradar.progress import Stages, quietly
 from simradar.report.comparison import distributions
 from simradar.sim2real.calibration.fit import calibrate
 from simradar.sim2real.compare import Comparison, compare
@@ -39,9 +39,11 @@ def measure_realism(
     With `parts`, the same people are simulated again with each part of the physics off in turn.
     """
     out = Path(out)
+    check_ours(out / "results.json", b'"without"')
+    check_ours(out / "recipe.toml", b"fitted_to")
     activities = sorted({read_header(path).activity for path in find_recordings(test)} & set(ACTIVITIES))
     with stages("Calibrating") as progress:
-        recipe = calibrate(real, activities=activities, progress=progress or (lambda *_: None))
+        recipe = calibrate(real, activities=activities, split_by="none", progress=progress)
     recipe = recipe.changed(subjects=subjects, recordings=1, seconds=seconds)
     recipe.save(out / "recipe.toml")
     switches = list(Physics.model_fields) if parts else []

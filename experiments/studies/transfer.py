@@ -9,16 +9,18 @@ from typing import Any
 
 import numpy as np
 
-from simradar.data.excerpts import Data, Excerpt, Task, catalogue
-from simradar.data.splits import split
-from simradar.data.store import find_recordings
+from simradar.data.excerpts import Data, Excerpt, catalogue
 from simradar.errors import InputError
-from simradar.files import write_text
-from simradar.learn.fitting.runs import RESULTS_FILE, Run
-from simradar.learn.train import Stages, labelled, quietly
+from simradar.files import check_ours, write_text
+from simradar.learn.dataset import Dataset
+from simradar.learn.fitting.runs import RESULTS_FILE, fit
+from simradar.learn.fitting.settings import Training
+from simradar.learn.tasks import ACTIVITY
+from simradar.learn.train import tested
+from simradar.progress import Stages, quietly
 from simradar.settings import unknown
 from simradar.sim2real.matching import simulate_like
-from simradar.sim2real.mixed import ARMS, MixedStudy
+from simradar.sim2real.mixed import ARMS, RESULTS_MARK, beside, pretrain, real_plan, three_ways
 from studies import identity, limp
 from studies.transfer_plot import write_transfer_plot
 
@@ -29,7 +31,7 @@ Simulator = Callable[
 
 @dataclass(frozen=True)
 class Experiment:
-    task: Task
+    task: str
     model: str
     window_s: float
     real_seconds: float | None  # labelled real data per class; None is all there is
@@ -41,16 +43,12 @@ class Experiment:
     trim: Callable[[Sequence[Excerpt]], list[Excerpt]] = list  # of the real data, but not of `test`
 
 
-def _like_the_real(task: Task) -> Simulator:
-    return lambda real, out, subjects, stages: simulate_like(
-        real, out, task, stages=stages, subjects=subjects
-    )
+def _like_the_real(real: Sequence[Excerpt], out: Path, subjects: int, stages: Stages) -> Data:
+    return simulate_like(real, out, ACTIVITY, stages=stages, subjects=subjects)
 
 
 EXPERIMENTS = {
-    "radhar": Experiment(
-        "activity", "points", 2.0, 20.0, (4, 10, 20, 40, 80, 160), 200, _like_the_real("activity")
-    ),
+    "radhar": Experiment("activity", "points", 2.0, 20.0, (4, 10, 20, 40, 80, 160), 200, _like_the_real),
     "limp": Experiment(
         "activity",
         "mcl",
@@ -78,17 +76,6 @@ EXPERIMENTS = {
 }
 
 
-@dataclass(frozen=True)
-class _Unopened:
-    """Test data that is first read when something iterates over it."""
-
-    data: Data
-    select: Callable[[Data], list[Excerpt]]
-
-    def __iter__(self) -> Any:
-        return iter(self.select(self.data))
-
-
 def sim_to_real(
     name: str,
     real: Data,
@@ -100,8 +87,8 @@ def sim_to_real(
     models: Sequence[str] = (),
     sweep: bool = False,
     subjects: int | None = None,
+    epochs: int | None = None,
     stages: Stages = quietly,
-    **settings: Any,
 ) -> dict[str, Any]:
     """Run one experiment, and give what `out/results.json` holds.
 
@@ -112,65 +99,57 @@ def sim_to_real(
         raise InputError(unknown("experiment", name, list(EXPERIMENTS)))
     experiment, out = EXPERIMENTS[name], Path(out)
     budget = experiment.real_seconds if real_seconds is None else real_seconds
-    excerpts = labelled(experiment.select(real), experiment.task)
-    if test is not None:
-        find_recordings(test)  # a wrong path should not cost a simulation
-    parts = split(excerpts, experiment.task, "none" if test else "auto", experiment.window_s)
-    seen = excerpts if test else [*parts.train, *parts.validation]
-    synthetic = catalogue(
-        experiment.simulate(seen, out / "simulated", subjects or experiment.subjects, stages)
-    )
-
+    check_ours(out / RESULTS_FILE, RESULTS_MARK)
+    excerpts = experiment.trim(experiment.select(real))
+    held_out = None if test is None else experiment.select(test)
     results: dict[str, Any] = {}
     runs: list[dict[str, Any]] = []
+    synthetic: list[Excerpt] = []
     for model in models or [experiment.model]:
-        held_out = None if test is None else _Unopened(test, experiment.select)
-        choices = {"task": experiment.task, "model": model, "window_s": experiment.window_s, "stages": stages}
-        study = MixedStudy.prepare(synthetic, experiment.trim(excerpts), held_out, **choices)  # type: ignore[arg-type]
+        plan = real_plan(excerpts, held_out, experiment.task, model, experiment.window_s)
+        kept = plan.parts.train + plan.parts.validation
+        synthetic = synthetic or catalogue(
+            experiment.simulate(kept, out / "simulated", subjects or experiment.subjects, stages)
+        )
+        dataset = Dataset.prepare(beside(plan, synthetic), stages)
         for seed in range(seeds):
             folder = out / f"{model}-seed{seed}" if results else out
-            training: dict[str, Any] = settings | {"seed": seed}
-            first = folder / ("pretrained" if experiment.task == "identity" else "synthetic")
-            suited = experiment.pretraining if model == experiment.model else {}
-            pretrained = study.pretrain(first, **suited | training)
-            scores = study.run(folder, budget, pretrained=pretrained, **training)
-            runs += _rows(scores, model, seed, budget)
-            if sweep and model == (results or scores)["model"]:
-                runs += _sweep(study, pretrained, folder, set(experiment.sweep_s) - {budget}, training)
-            results = results or scores | _background_control(study, folder, training)
+            training = Training(seed=seed, epochs=epochs)
+            suited = Training.checked(experiment.pretraining if model == experiment.model else {})
+            pretrained = pretrain(
+                dataset, Training.among({"seed": seed, "epochs": epochs}, suited), folder, stages
+            )
+            scores = three_ways(dataset, training, folder, budget, pretrained=pretrained, stages=stages)
+            runs += _rows(scores)
+            results = results or scores | _background_control(dataset, folder, training)
+            for seconds in experiment.sweep_s if sweep and model == results["model"] else ():
+                if seconds != budget:
+                    place = folder / f"sweep-{seconds:g}s"
+                    runs += _rows(
+                        three_ways(dataset, training, place, seconds, pretrained=pretrained, stages=stages)
+                    )
     results |= {"experiment": name, "runs": runs}
     write_text(out / RESULTS_FILE, json.dumps(results, indent=1))
     write_transfer_plot(out / "accuracy.png", results)
     return results
 
 
-def _rows(scores: dict[str, Any], model: str, seed: int, seconds: float | None) -> list[dict[str, Any]]:
-    run = {"model": model, "seed": seed, "real_seconds": seconds}
-    return [
-        run | {"arm": arm, "balanced_accuracy": scores[arm]["balanced_accuracy"]}
-        for arm in ARMS
-        if arm in scores
-    ]
+def _rows(scores: dict[str, Any]) -> list[dict[str, Any]]:
+    run = {key: scores[key] for key in ("model", "seed", "real_seconds")}
+    return [run | {"arm": arm, "balanced_accuracy": scores[arm]["balanced_accuracy"]} for arm in ARMS]
 
 
-def _sweep(
-    study: MixedStudy, pretrained: Run, folder: Path, budgets: set[float], training: dict[str, Any]
-) -> list[dict[str, Any]]:
-    rows = []
-    for seconds in sorted(budgets):
-        scores = study.run(folder / f"sweep-{seconds:g}s", seconds, pretrained=pretrained, **training)
-        rows += _rows(scores, study.model, training["seed"], seconds)
-    return rows
-
-
-def _background_control(study: MixedStudy, folder: Path, training: dict[str, Any]) -> dict[str, Any]:
+def _background_control(dataset: Dataset, folder: Path, training: Training) -> dict[str, Any]:
     """What the same network scores from all the real labels but only the points that are not the person."""
-    if study.preprocessing.reads != "points":
-        return {}
-    blind = replace(study, preprocessing=study.preprocessing.changed(keep="background"))
-    with suppress(InputError):  # clutter removal leaves no background to learn from
-        scores = blind.run(folder / "background", arms=["real"], **training)
-        return {"background_only": scores["real"]["balanced_accuracy"]}
+    plan = dataset.plan
+    if plan.preprocessing.reads == "points":
+        parts = replace(plan.parts, train=[excerpt for excerpt in plan.parts.train if not excerpt.synthetic])
+        blind = Dataset.prepare(
+            replace(plan, preprocessing=plan.preprocessing.changed(keep="background"), parts=parts)
+        )
+        with suppress(InputError):  # clutter removal leaves no background to learn from
+            (run,) = tested([fit(blind, training, folder / "background")], blind)
+            return {"background_only": run.results["test"]["balanced_accuracy"]}
     return {}
 
 

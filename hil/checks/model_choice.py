@@ -14,10 +14,11 @@ from hil.device.calibration import as_simulated
 from hil.device.radar_choice import runnable_cfg
 from hil.emulator.routine import as_asked
 from simradar.errors import InputError
-from simradar.learn.enrolment import gallery_path
+from simradar.learn.enrolment.gallery import Gallery
 from simradar.learn.fitting.runs import latest_runs
 from simradar.learn.model import MODEL_FILE, Model
-from simradar.learn.train import Stages, quietly, train
+from simradar.learn.train import train
+from simradar.progress import Stages, quietly
 from simradar.radar import Radar
 from simradar.synth.generation import generate
 from simradar.synth.plan import DEFAULT_ACTIVITIES
@@ -91,7 +92,7 @@ def without_invented_people(models: dict[str, Model], say: Callable[[str], None]
         if (
             model.task == "identity"
             and model.card.sources == ("synthetic",)
-            and not gallery_path(run).exists()
+            and not Gallery.load(model).people
         ):
             say(f"Leaving out {run}: it knows only simulated people. `simradar enroll` adds real ones.")
         else:

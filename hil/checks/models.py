@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +12,16 @@ from hil.checks.findings import Finding
 from hil.checks.link import Run
 from hil.checks.model_choice import GAITS, trained_elsewhere
 from hil.emulator.routine import as_asked
-from simradar.data.excerpts import Data, catalogue
+from simradar.data.excerpts import Data, catalogue, with_one_name_each
 from simradar.data.recording import EMPTY
 from simradar.data.store import read_header
-from simradar.learn.inputs.labelling import prepare
+from simradar.learn.inputs.labelling import labelled_signals
 from simradar.learn.inputs.windows import Windows
 from simradar.learn.live import LivePredictor
 from simradar.learn.model import Model
+from simradar.learn.predictor import Predictor
 from simradar.learn.scores import NOBODY, Score
+from simradar.learn.tasks import task_named
 from simradar.radar import Radar
 from simradar.synth.simulation import simulate
 from simradar.ti.points import packet_points
@@ -29,7 +31,6 @@ MIN_BALANCED_ACCURACY = 0.7
 MIN_CLASS_ACCURACY = 0.5
 MAX_SAME_ANSWER_SHARE = 0.5
 MAX_FALSE_PERSON_SHARE = 0.2
-HOP_S = 0.5
 TIMED_PREDICTIONS = 200
 
 
@@ -56,7 +57,7 @@ def check_model(model: Model, radar: Radar, recordings: Sequence[Path], runs: Se
         return ModelResult(
             [Finding("accuracy", False, f"nothing to score: the model needs {needed}{advice}")]
         )
-    score = model.score(windows)
+    score = _predictor(model).score(windows)
     worst = min(score.per_class, key=score.per_class.__getitem__)
     unseen = np.mean([prediction.predicted == NOBODY for prediction in score.predictions])
     findings = [
@@ -87,9 +88,15 @@ def check_model(model: Model, radar: Radar, recordings: Sequence[Path], runs: Se
     return ModelResult(findings, score, latency_ms)
 
 
+def _predictor(model: Model) -> Predictor:
+    """Of the model's own classes, and not of the people who were enrolled with it."""
+    return Predictor(replace(model, folder=None))
+
+
 def _windows(model: Model, data: Data, classes: Sequence[str] | None) -> Windows:
-    clips = prepare(catalogue(data), model.preprocessing)
-    return Windows(clips, model.preprocessing, model.task, classes, HOP_S)
+    preprocessing, excerpts = model.preprocessing, with_one_name_each(catalogue(data), model.classes)
+    signals = labelled_signals(excerpts, preprocessing)
+    return Windows(signals, preprocessing, task_named(model.task), classes, preprocessing.hop_s)
 
 
 def _sees_nobody(room: People) -> Finding:
@@ -110,7 +117,7 @@ def _tells_apart(model: Model, radar: Radar, label: str) -> Finding:
     others = [a for a in GAITS if a != label and a in model.classes] or [a for a in GAITS if a != label]
     recipe = as_asked(radar).changed(seconds=seconds)
     recordings = [simulate(radar, other, subject, recipe=recipe) for other in others for subject in range(3)]
-    predictions = model.score(_windows(model, recordings, None)).predictions
+    predictions = _predictor(model).score(_windows(model, recordings, None)).predictions
     answers = [prediction.predicted for prediction in predictions if prediction.predicted != NOBODY]
     share = answers.count(label) / max(1, len(answers))
     return Finding(
@@ -122,15 +129,15 @@ def _tells_apart(model: Model, radar: Radar, label: str) -> Finding:
 
 
 def measure_latency_ms(model: Model, radar: Radar, runs: Sequence[Run]) -> dict[str, float] | None:
-    """From a packet to its prediction, as `hil live` does it, over frames that gave one."""
+    """From a packet to its prediction, as `hil live` does it, over the frames that end a window."""
     seconds: list[float] = []
     with threadpool_limits(1):
         for run in runs:
             predictor = LivePredictor(model, radar.frame_rate_hz, radar.mount)
-            for arrival in run:
+            for frame, arrival in enumerate(run):
                 start = time.perf_counter()
                 people = predictor.push(packet_points([arrival.packet], radar))
-                if any(person.label for person in people):
+                if any(p.window and p.window.end_s * radar.frame_rate_hz > frame + 0.5 for p in people):
                     seconds.append(time.perf_counter() - start)
             if len(seconds) >= TIMED_PREDICTIONS:
                 break

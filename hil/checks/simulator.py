@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -12,8 +11,8 @@ from simradar.data.recording import Recording
 from simradar.errors import InputError
 from simradar.radar import Radar
 from simradar.sim2real.body_statistics import Values
+from simradar.sim2real.calibration.layout import placement_of
 from simradar.sim2real.compare import Comparison, compare
-from simradar.synth.floor_plan import reach_m
 from simradar.synth.simulation import simulate
 from simradar.tracking.people import People
 
@@ -38,7 +37,8 @@ def check_simulator(
             findings.append(Finding(activity, False, "nobody was seen, so there is nothing to compare"))
         else:
             real += [people.recording for people in found]
-            placement = _placement(radar, found, ACTIVITIES[activity].travels)
+            tracks, travels = [p.person for p in found if p.person], ACTIVITIES[activity].travels
+            placement = placement_of(tracks if travels else [], [] if travels else tracks, radar)
             synthetic += [
                 simulate(radar, activity, subject, seconds=SECONDS, placement=placement)
                 for subject in range(SUBJECTS)
@@ -55,22 +55,6 @@ def check_simulator(
         else:
             findings.append(Finding(activity, False, "a person was seen on one side only"))
     return findings, comparison
-
-
-def _placement(radar: Radar, found: Sequence[People], travels: bool) -> dict[str, Any]:
-    """Where the person was, grown to the least space that the activity needs."""
-    tracks = [people.person for people in found if people.person]
-    x_m, y_m, _ = np.concatenate([track.centre_m[track.point_counts > 0] for track in tracks]).T
-    near_m, far_m = np.quantile(np.hypot(x_m, y_m), [0.02, 0.98]).tolist()
-    length_m = 2.0 if travels else 0.6
-    grow_m = max(0.25, (length_m - (far_m - near_m)) / 2)  # people turn short of the edge
-    far_m = min(max(far_m + grow_m, 0.5 + length_m), reach_m(radar) - 0.1)
-    return {
-        "range_m": (max(0.5, min(near_m - grow_m, far_m - length_m)), far_m),
-        "azimuth_deg": float(np.clip(np.degrees(np.quantile(np.arctan2(abs(x_m), y_m), 0.9)), 10, 60)),
-        "route": "straight",
-        "facing_deg": 30,
-    }
 
 
 def _measures(samples: dict[str, Values]) -> dict[str, float]:

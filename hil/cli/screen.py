@@ -8,7 +8,7 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
-from hil.checks.live import Person, View
+from hil.checks.live import Sighting, View
 from simradar.radar import Radar
 
 COLOURS = ("cyan", "yellow", "magenta", "green", "red", "blue")
@@ -37,7 +37,7 @@ def _answers(view: View) -> object:
     return [(p.track.id, [label for label, _ in p.answers.values()]) for p in view.people]
 
 
-def describe(person: Person) -> str:
+def describe(person: Sighting) -> str:
     x_m, y_m, _ = person.track.centre_m[-1]
     speed_mps = np.linalg.norm(person.track.velocity_mps[-1])
     answers = ", ".join(f"{label} ({confidence:.0%})" for label, confidence in person.answers.values())

@@ -1,10 +1,12 @@
 """What every command shares: exit codes, progress and printing."""
 
+import _thread
 import json
 import os
 import shlex
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, Any
@@ -41,11 +43,20 @@ def new_app(about: str = "") -> typer.Typer:
 
 def run(app: Callable[[], Any]) -> None:
     """Run a command line. Bad input exits 2 with its message and no traceback."""
+    sys.unraisablehook = _interrupt_again
     try:
         app()
     except (InputError, OSError) as error:
         note(f"Error: {error}")
         sys.exit(2)
+
+
+def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a callback or a finaliser, of which Numba's start has many."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.05, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def note(message: str) -> None:
@@ -58,10 +69,14 @@ def print_json(result: object) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    lines = [list(header), *([str(cell) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        typer.echo("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*header, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(str, row))
+    # Labels stay text, and no cell is cut short to fit a terminal.
+    Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)
 
 
 def print_next(*command: object) -> None:

@@ -25,6 +25,7 @@ Folders = Annotated[
     list[Path] | None,
     Argument(metavar="[DATA]...", help="Folders or files. [default: data/synthetic, data/real]"),
 ]
+SplitName = Literal["auto", "person", "session", "recording", "time", "official", "none"]
 TaskName = Annotated[
     Literal["activity", "identity"] | None,
     Option("--task", help="[default: activity, or identity if everyone does the same]", show_default=False),
@@ -67,8 +68,10 @@ def print_score(score: Mapping[str, Any]) -> None:
         )
     typer.echo(
         f"Balanced accuracy: {score['balanced_accuracy']:.1%} on {score['windows']} windows "
-        f"(95% interval: {interval_text(score)})"
+        f"(95% interval: {interval_text(score)}; chance: {score['chance']:.0%})"
     )
+    if score["untested"]:
+        typer.echo(f"Not tested: {', '.join(score['untested'][:MOST_LABELLED_CLASSES])}.")
 
 
 @app.command()
@@ -78,7 +81,7 @@ def train(
     model: Annotated[str | None, Option(help=MODEL_HELP)] = None,
     epochs: Epochs = None,
     split: Annotated[
-        Literal["auto", "person", "session", "recording", "time", "official", "none"],
+        SplitName,
         Option(help="What keeps the test data apart; auto takes the strictest that the labels allow."),
     ] = "auto",
     activities: Annotated[
@@ -102,7 +105,8 @@ def train(
 ) -> None:
     """Train a model on synthetic or real recordings, or both, and test it on a part held out."""
     from simradar.learn.fitting.settings import Training
-    from simradar.learn.train import quietly, train
+    from simradar.learn.train import train
+    from simradar.progress import quietly
     from simradar.report.training import tested_on, write_training_report
     from simradar.settings import read_toml
 
@@ -127,6 +131,8 @@ def train(
     results, report = run.results, write_training_report(run.folder, run.results)
     if results["never_seen"]:
         note(f"Left out, as nobody is seen for a whole window: {', '.join(results['never_seen'])}")
+    for remark in [*results.get("notes", ()), *results.get("test", {}).get("notes", ())]:
+        note(remark)
     if as_json:
         print_json(results | {"out": run.folder, "report": report})
         return
@@ -151,15 +157,18 @@ def evaluate(
     predictions: Annotated[
         Path | None, Option(metavar="FILE.csv", help="Save every window's prediction.")
     ] = None,
+    among: Annotated[
+        str, Option(metavar="A,B", help="Let the model choose among these classes only.", show_default=False)
+    ] = "",
     as_json: Json = False,
 ) -> None:
     """Score a model on labelled recordings, leaving out what it was trained on."""
-    from simradar.learn.train import evaluate
+    from simradar.learn.evaluate import evaluate
 
     run = run_or_newest(run)
     if predictions and predictions.exists():
-        raise InputError(f"{predictions}: exists. Name another file, or delete it.")
-    score = evaluate(run, data_or_default(data), progress)
+        raise InputError(f"{predictions}: exists. Name another file.")
+    score = evaluate(run, data_or_default(data), progress, among=comma_list(among))
     if predictions:
         score.save_predictions(predictions)
     for remark in score.notes:
@@ -187,6 +196,8 @@ def predict(
     result = predict(
         run, data_or_default(data), pictures or (run if run.is_dir() else run.parent) / "predictions"
     )
+    for remark in result["notes"]:
+        note(remark)
     if as_json:
         print_json(result)
         return
@@ -196,7 +207,7 @@ def predict(
             entry.get("name") or entry["id"],
             f"{entry['start_s']:.1f} to {entry['end_s']:.1f} s",
             f"{entry['label']} ({entry['confidence']:.0%})",
-            "{speed_mps:.2f} m/s, {cadence_hz:.2f} steps/s".format(**entry["gait"]) if entry["gait"] else "",
+            _gait_text(entry["gait"]),
             ", ".join(
                 f"{stretch['label']} from {stretch['start_s']:.1f} s" for stretch in entry["timeline"][:6]
             )
@@ -209,6 +220,14 @@ def predict(
     for picture in result["pictures"]:
         typer.echo(f"Picture: {picture}")
     print_next("simradar", "export", run)
+
+
+def _gait_text(gait: Mapping[str, Any] | None) -> str:
+    if not gait:
+        return ""
+    return f"{gait['speed_mps']:.2f} m/s" + (
+        f", {gait['cadence_hz']:.2f} steps/s" if gait["cadence_hz"] else ""
+    )
 
 
 @app.command()

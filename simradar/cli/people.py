@@ -25,10 +25,12 @@ def enroll(
     as_json: Json = False,
 ) -> None:
     """Add people to an identity model from half a minute of walking each. With no DATA, list them."""
-    from simradar.learn import enrolment
+    from simradar.learn.enrolment import gallery as enrolment
     from simradar.learn.model import Model
 
     run, walks = _run_and_walks(data or [])
+    if replace and (remove is not None or not walks):
+        raise InputError("--replace is for enrolling someone again. Give their recordings, or leave it out.")
     if remove is not None:
         if walks or name is not None:
             raise InputError("--remove takes no recordings and no --name. Enrol in a command of its own.")

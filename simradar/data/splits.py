@@ -3,23 +3,25 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from simradar.data.excerpts import Excerpt, Task, classes_of
+from simradar.data.excerpts import Excerpt, Label, classes_of
+from simradar.data.overlap import GAP_S
 from simradar.errors import InputError
+from simradar.settings import unknown
 
 Method = Literal["auto", "person", "session", "recording", "time", "official", "none"]
 TEST_SHARE, TIME_TEST_SHARE, VALIDATION_SHARE = 0.25, 0.3, 0.12
-GAP_S = 2.0
+TESTED_FIRST = ("real", "synthetic", "emulated")
 KEYS: dict[str, Callable[[Excerpt], tuple[str, ...]]] = {
     "person": lambda excerpt: excerpt.subjects,
     "session": lambda excerpt: (excerpt.session,) if excerpt.session else (),
     "recording": lambda excerpt: (excerpt.fingerprint,),
 }
-Parts = tuple[list[Excerpt], list[Excerpt]]
+Parts = tuple[list[Excerpt], list[Excerpt]]  # kept, and held out
 
 
 @dataclass(frozen=True)
@@ -31,16 +33,18 @@ class Split:
 
 
 def split(
-    excerpts: Sequence[Excerpt], task: Task, method: Method = "auto", window_s: float = 2.0, seed: int = 0
+    excerpts: Sequence[Excerpt], label: Label, method: Method = "auto", window_s: float = 2.0, seed: int = 0
 ) -> Split:
-    """By person for activity, else by session, by recording or by time, whichever the labels first allow.
+    """By person, session, recording or time: the first that lets every class of `label` be trained on.
 
     Where there are real recordings, only they are held out. Recordings of the empty room go to every part.
     """
-    rooms, labelled = [e for e in excerpts if e.empty], [e for e in excerpts if e.labels(task)]
-    real = [e for e in labelled if not e.synthetic]
-    rest, extra = (real, [e for e in labelled if e.synthetic]) if real else (labelled, [])
-    levels = [level for level in (*KEYS, "time") if (level, task) != ("person", "identity")]
+    if method not in get_args(Method):
+        raise InputError(unknown("split", method, list(get_args(Method))))
+    rooms, labelled = [e for e in excerpts if e.empty], [e for e in excerpts if e.labels(label)]
+    source = next((name for name in TESTED_FIRST if any(e.source == name for e in labelled)), "")
+    rest, extra = [e for e in labelled if e.source == source], [e for e in labelled if e.source != source]
+    levels = [level for level in (*KEYS, "time") if (level, label) != ("person", "subject")]
     rng = np.random.default_rng(seed)
     used, test, validation = "none", list[Excerpt](), list[Excerpt]()
     if method == "official":
@@ -48,7 +52,7 @@ def split(
     elif method != "none":
         for level in levels if method == "auto" else [method]:
             share = TIME_TEST_SHARE if level == "time" else TEST_SHARE
-            if parts := _hold_out(rest, task, level, share, window_s, rng):
+            if parts := _hold_out(rest, label, level, share, window_s, rng):
                 used, (rest, test) = level, parts
                 break
         else:
@@ -58,28 +62,29 @@ def split(
                     "most are tested. Label or add recordings, or use --split auto."
                 )
     for level in [] if validation else levels:
-        parts = _hold_out(rest, task, level, VALIDATION_SHARE, window_s, rng)
+        parts = _hold_out(rest, label, level, VALIDATION_SHARE, window_s, rng)
         if parts and _seconds(parts[1]) <= 2 * VALIDATION_SHARE * _seconds(rest):
             rest, validation = parts
             break
     return Split(used, rest + extra + rooms, validation and validation + rooms, test and test + rooms)
 
 
-def folds(excerpts: Sequence[Excerpt], task: Task, count: int = 4, seed: int = 0) -> list[Parts]:
-    """(training, test) for cross-validation. Each person is tested once; for identity, each recording."""
-    level = "person" if task == "activity" else "recording"
-    groups = _groups([e for e in excerpts if e.labels(task)], level)
-    if len(groups) < count:
-        raise InputError(f"{count} folds need at least {count} of {level}, and there are {len(groups)}.")
-    groups = [groups[i] for i in np.random.default_rng(seed).permutation(len(groups))]
-    groups.sort(key=lambda group: classes_of(group, task))
-    return [
-        (
-            [e for index, group in enumerate(groups) if index % count != fold for e in group],
-            [e for group in groups[fold::count] for e in group],
-        )
-        for fold in range(count)
-    ]
+def groups_of(excerpts: Sequence[Excerpt], level: str) -> list[list[Excerpt]]:
+    """Those of one person, session or recording; people who share a recording stay together.
+
+    Empty if a recording lacks that label.
+    """
+    keys = [KEYS[level](excerpt) for excerpt in excerpts]
+    if not all(keys):
+        return []
+    joined = DisjointSet(name for names in keys for name in names)
+    for first, *others in keys:
+        for other in others:
+            joined.merge(first, other)
+    groups: dict[str, list[Excerpt]] = {}
+    for excerpt, names in zip(excerpts, keys, strict=True):
+        groups.setdefault(joined[names[0]], []).append(excerpt)
+    return [groups[name] for name in sorted(groups)]
 
 
 def _seconds(excerpts: Sequence[Excerpt]) -> float:
@@ -95,50 +100,48 @@ def _official(excerpts: Sequence[Excerpt]) -> tuple[list[Excerpt], list[Excerpt]
     return train, validation, test
 
 
-def _groups(excerpts: Sequence[Excerpt], level: str) -> list[list[Excerpt]]:
-    """People who share a recording stay together. Empty if a recording lacks the label."""
-    keys = [KEYS[level](excerpt) for excerpt in excerpts]
-    if not all(keys):
-        return []
-    joined = DisjointSet(name for names in keys for name in names)
-    for first, *others in keys:
-        for other in others:
-            joined.merge(first, other)
-    groups: dict[str, list[Excerpt]] = {}
-    for excerpt, names in zip(excerpts, keys, strict=True):
-        groups.setdefault(joined[names[0]], []).append(excerpt)
-    return [groups[name] for name in sorted(groups)]
-
-
 def _hold_out(
     excerpts: Sequence[Excerpt],
-    task: Task,
+    label: Label,
     level: str,
     share: float,
     window_s: float,
     rng: np.random.Generator,
 ) -> Parts | None:
-    """(kept, held out), or None unless all classes are kept and most are also held out."""
-    kept: list[Excerpt] = []
-    held: list[Excerpt] = []
-    if level == "time":
-        for excerpt in excerpts:
-            window = int(np.ceil(window_s * excerpt.frame_rate_hz))
-            border = excerpt.stop - max(window, round(share * (excerpt.stop - excerpt.start)))
-            end = border - round(GAP_S * excerpt.frame_rate_hz)
-            long_enough = end - excerpt.start >= window
-            kept.append(excerpt.frames(excerpt.start, end) if long_enough else excerpt)
-            held += [excerpt.frames(border, excerpt.stop)] if long_enough else []
+    """None unless all classes are kept and most are also held out."""
+    if level == "time":  # where one class follows another, the end of a recording shows only the last
+        episodes = [e.cut(one.start, one.stop) for e in excerpts for one in e.episodes if one.person == 0]
+        options = [_by_time(pieces, share, window_s) for pieces in (excerpts, episodes)]
     else:
-        groups = _groups(excerpts, level)
-        total = Counter(label for excerpt in excerpts for label in excerpt.labels(task))
-        taken: Counter[str] = Counter()
-        for index in rng.permutation(len(groups)):
-            counts = Counter(label for excerpt in groups[index] for label in excerpt.labels(task))
-            wanted = any(not taken[c] or taken[c] + n / 2 < share * total[c] for c, n in counts.items())
-            if wanted and all(taken[label] + count < total[label] for label, count in counts.items()):
-                taken += counts
-                held += groups[index]
-            else:
-                kept += groups[index]
-    return (kept, held) if 2 * len(classes_of(held, task)) > len(classes_of(excerpts, task)) else None
+        options = [_by_group(groups_of(excerpts, level), label, share, rng)]
+    classes = classes_of(excerpts, label)
+    options = [parts for parts in options if classes_of(parts[0], label) == classes]
+    best = max(options, key=lambda parts: len(classes_of(parts[1], label)), default=([], []))
+    return best if 2 * len(classes_of(best[1], label)) > len(classes) else None
+
+
+def _by_time(excerpts: Sequence[Excerpt], share: float, window_s: float) -> Parts:
+    kept, held = [], []
+    for excerpt in excerpts:
+        window = int(np.ceil(window_s * excerpt.frame_rate_hz))
+        border = excerpt.stop - max(window, round(share * (excerpt.stop - excerpt.start)))
+        end = border - round(GAP_S * excerpt.frame_rate_hz)
+        long_enough = end - excerpt.start >= window
+        kept.append(excerpt.cut(excerpt.start, end) if long_enough else excerpt)
+        held += [excerpt.cut(border, excerpt.stop)] if long_enough else []
+    return kept, held
+
+
+def _by_group(groups: list[list[Excerpt]], label: Label, share: float, rng: np.random.Generator) -> Parts:
+    kept, held = list[Excerpt](), list[Excerpt]()
+    counted = [Counter(name for excerpt in group for name in excerpt.labels(label)) for group in groups]
+    total, taken = Counter(name for counts in counted for name in counts.elements()), Counter[str]()
+    for index in rng.permutation(len(groups)):
+        counts = counted[index]
+        wanted = any(not taken[c] or taken[c] + n / 2 < share * total[c] for c, n in counts.items())
+        if wanted and all(taken[name] + count < total[name] for name, count in counts.items()):
+            taken += counts
+            held += groups[index]
+        else:
+            kept += groups[index]
+    return kept, held

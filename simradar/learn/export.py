@@ -45,9 +45,7 @@ def export_onnx(run: str | Path | Model, out: str | Path) -> float:
         mode="json", include={"network", "task", "classes", "preprocessing", "job"}
     )
     if out.exists() and not (out.is_file() and json.dumps(model.card.job).encode() in out.read_bytes()):
-        raise InputError(
-            f"{out}: exists, and is not an export of this model. Use another --out, or delete it."
-        )
+        raise InputError(f"{out}: exists, and is not an export of this model. Use another --out.")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):  # the exporter warns of its own internals
         windows = {0: torch.export.Dim.DYNAMIC}

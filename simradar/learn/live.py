@@ -1,92 +1,108 @@
-"""Predictions from a stream of point clouds, frame by frame."""
+"""The predictor on a stream of point clouds, frame by frame."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from simradar.errors import InputError
-from simradar.learn.inputs.cutting import Place
-from simradar.learn.inputs.signals import point_signal
+from simradar.learn.inputs.cutting import Window
 from simradar.learn.model import Model
+from simradar.learn.predictor import Answer, Evidence, Predictor
 from simradar.radar.parts import Mount
-from simradar.tracking.background import Background, BackgroundStream, as_points
-from simradar.tracking.tracks import Track, Tracker
+from simradar.tracking.background import Background
+from simradar.tracking.stream import HISTORY_S, Tracker
+from simradar.tracking.tracks import Track
 
-GONE_AFTER_S = 1.5
 SETTLING_S = 2.0  # of track before a window, for the smoothed path
+NAMING_S = 30.0  # of the latest walking decide an enrolled person's name
 
 
 @dataclass(frozen=True, eq=False)
 class LivePerson:
     track: Track
-    label: str | None  # None before a first whole window, or while someone keeps too still to be seen
-    probabilities: NDArray[np.float32] | None  # in the order of the model's classes
-    window: Place | None  # for `Model.embeddings`
-
-    @property
-    def confidence(self) -> float:
-        return 0.0 if self.probabilities is None else float(self.probabilities.max())
+    label: str | None = None  # None before the stream's first window, or while someone is too still to see
+    confidence: float = 0.0
+    probabilities: NDArray[np.float32] | None = None  # in the order of the model's classes
+    window: Window | None = None  # the one that the label is for, with its `start_s` and `end_s`
 
 
 class LivePredictor:
-    """Removes the background of the stream so far, tracks everyone, and classifies their latest window."""
+    """Tracks everyone in a stream, and labels each window as it ends, as `predict` would in a file.
+
+    `mount` is the radar's, if it is known, and `background` that of the empty room, if it was recorded.
+    """
 
     def __init__(
         self,
-        model: Model,
+        model: str | Path | Model,
         frame_rate_hz: float,
         mount: Mount | None = None,
         background: Background | None = None,
     ) -> None:
-        preprocessing = model.preprocessing
+        self.predictor = Predictor(model)
+        self.model, self.mount = self.predictor.model, mount
+        preprocessing = self.model.preprocessing
         if reason := preprocessing.mismatch(["points"], frame_rate_hz):
             raise InputError(
                 f"this model cannot follow the stream: {reason}. Train one on this radar's points."
             )
-        self.model, self.mount = model, mount
-        span_s = preprocessing.feature_frames / preprocessing.frame_rate_hz
-        self.background = BackgroundStream(frame_rate_hz, background)
-        self.tracker = Tracker(frame_rate_hz, mount, max(8.0, span_s + SETTLING_S))
+        history_s = preprocessing.feature_frames / preprocessing.frame_rate_hz + SETTLING_S
+        self.tracker = Tracker(frame_rate_hz, mount, background, max(HISTORY_S, history_s))
+        self._pooled = round(NAMING_S / preprocessing.hop_s) if self.predictor.gallery.people else 1
+        self._latest: dict[int, tuple[int, Window, Answer | None]] = {}  # by track, with the window's number
+        self._evidence: dict[int, deque[Evidence]] = {}
         self._warm_up()
 
     def add(self, points: NDArray[np.float32]) -> None:
         """Take a frame without predicting, as when catching up. A lost frame is one with no points."""
-        points = as_points(points)
-        self.tracker.add(points[self.background.keep(points)])
+        self.tracker.add(points)
 
     def push(self, points: NDArray[np.float32]) -> list[LivePerson]:
-        """Take the next frame, (point, 5), and give everyone in view: an empty list means nobody."""
-        self.add(points)
-        since = self.tracker.frames - GONE_AFTER_S * self.tracker.frame_rate_hz
-        return self.classify([track for track in self.tracker.tracks() if track.stop_frame > since])
+        """Take the next frame and give everyone in view: an empty list means nobody.
 
-    def classify(self, tracks: Sequence[Track]) -> list[LivePerson]:
-        """The last window of each track. Other models can share one predictor's tracks this way."""
-        preprocessing, windows = self.model.preprocessing, {}
-        for track in tracks:
-            ratio = track.frame_rate_hz / preprocessing.frame_rate_hz
-            recent = track.cut(
-                track.stop_frame - round(preprocessing.feature_frames * ratio), track.stop_frame
-            )
-            if (start := recent.frames - round(preprocessing.frames * ratio)) >= 0:
-                place = Place(point_signal(preprocessing, recent, self.mount), 0, recent.frames, start)
-                if place.shows_someone(preprocessing):
-                    windows[track] = place
-        chances = dict(zip(windows, self.model.probabilities(list(windows.values())), strict=True))
-        labels = {track: self.model.classes[row.argmax()] for track, row in chances.items()}
-        return [
-            LivePerson(track, labels.get(track), chances.get(track), windows.get(track)) for track in tracks
-        ]
+        `points` is (point, 5): x, y and z in m, radial velocity in m/s, and intensity in dB.
+        """
+        self.add(points)
+        return self.follow(self.tracker.tracks(), self.tracker.frames)
+
+    def follow(self, tracks: Sequence[Track], frames: int) -> list[LivePerson]:
+        """Label those in view after `frames` of a stream. Several models can share one tracker so."""
+        preprocessing, rate_hz = self.model.preprocessing, self.tracker.frame_rate_hz
+        length = preprocessing.window_s * rate_hz
+        number = int((frames + 0.5 - length) // (preprocessing.hop_s * rate_hz))
+        tracks = [track for track in tracks if track.stop_frame > frames - length]
+        if number < 0:
+            return [LivePerson(track) for track in tracks]
+        self._latest = {t.id: self._latest[t.id] for t in tracks if t.id in self._latest}
+        self._evidence = {t.id: self._evidence.get(t.id, deque(maxlen=self._pooled)) for t in tracks}
+        due = [t for t in tracks if t.id not in self._latest or self._latest[t.id][0] < number]
+        windows = [self.predictor.windows_of(track, self.mount, frames, latest=True)[0] for track in due]
+        for track, window, evidence in zip(due, windows, self.predictor.evidence(windows), strict=True):
+            pool = self._evidence[track.id]
+            if evidence is not None or self._pooled == 1:  # a name lasts while someone stands about
+                pool.append(evidence)
+            answer = self.predictor.answer(pool) if pool and pool[-1] is not None else None
+            self._latest[track.id] = number, window, answer
+        return [self._person(track) for track in tracks]
+
+    def _person(self, track: Track) -> LivePerson:
+        _, window, answer = self._latest[track.id]
+        if answer is None:
+            return LivePerson(track)
+        probabilities = np.array(list(answer.probabilities.values()), np.float32)
+        return LivePerson(
+            track, answer.label, answer.confidence, probabilities if len(probabilities) else None, window
+        )
 
     def _warm_up(self) -> None:
         """Load every kernel now, so that no real frame waits for one."""
-        rate_hz, rng = self.tracker.frame_rate_hz, np.random.default_rng(0)
-        background, tracker = BackgroundStream(rate_hz), Tracker(rate_hz, history_s=60)
-        for _ in range(round((self.model.preprocessing.window_s + SETTLING_S) * rate_hz)):
-            points = as_points(
-                rng.normal([0, 2, 0, 0, 50], [0.1, 0.1, 0.3, 0.5, 5], (8, 5)).astype(np.float32)
-            )
-            tracker.add(points[background.keep(points)])
-        self.classify(tracker.tracks())
+        tracker, rng = Tracker(self.tracker.frame_rate_hz), np.random.default_rng(0)
+        for frame in range(round((self.model.preprocessing.window_s + 1) * tracker.frame_rate_hz)):
+            centre = 0, 2 + frame / tracker.frame_rate_hz, 0, 1, 50
+            tracker.add(rng.normal(centre, [0.1, 0.1, 0.3, 0.5, 5], (8, 5)).astype(np.float32))
+        self.follow(tracker.tracks(), tracker.frames)
+        self.follow([], tracker.frames)

@@ -10,43 +10,73 @@ import torch
 from numpy.typing import NDArray
 from pydantic import Field
 
-from simradar.data.excerpts import Excerpt, Task
+from simradar.data.excerpts import Span
+from simradar.data.overlap import Seen
 from simradar.errors import InputError
-from simradar.learn.inputs.cutting import Place, cut
+from simradar.learn.inputs.cutting import Window, cut
 from simradar.learn.inputs.preprocessing import Preprocessing
-from simradar.learn.inputs.windows import Windows
 from simradar.learn.networks import Network, network_named
-from simradar.learn.scores import Score
+from simradar.learn.tasks import task_named
 from simradar.learn.tensor_file import read_tensors, write_tensors
 from simradar.radar import Radar
 from simradar.settings import Frozen
 
 MODEL_FILE = "model.safetensors"
 BATCH = 64
+ALIKE = 1.3  # radars whose steps or rates differ by less than this factor give much the same points
 
 
 class Card(Frozen):
     """What a model is, and what it was trained on."""
 
     network: str
-    task: Task
+    task: str
     classes: tuple[str, ...] = Field(min_length=2)
     preprocessing: Preprocessing
     radars: tuple[str, ...] = ()  # names
     radar: Radar | None = None  # the settings of the main one among them, for setting up a board
     sources: tuple[str, ...] = ()
-    seen: tuple[tuple[str, int, int], ...] = ()  # each excerpt's fingerprint, start and stop
+    seed: int | None = None  # of the synthetic people whose names carry none
+    seen: tuple[Span, ...] = ()  # these two are the `Seen` of training and validation
+    marks: tuple[int, ...] = ()
+    fitted_to: tuple[Span, ...] = ()  # the real frames that its simulator was calibrated on
     job: str = ""  # a digest of the data and settings that made it
+
+    @property
+    def trained_on(self) -> Seen:
+        return Seen(spans=self.seen, marks=self.marks)
 
     def build(self) -> Network:
         shape = self.preprocessing.frames, len(self.preprocessing.velocity_mps)
         return network_named(self.network)(*shape, len(self.classes))
+
+    def unlike(self, radar: Radar | None, frame_rate_hz: float) -> list[str]:
+        """How this radar differs from the one that the model was trained for; empty if it hardly does."""
+        ours = self.radar
+        if ours is None or (radar and len(self.radars) > 1 and radar.name in self.radars):
+            return []
+        sizes = {"frames a second": (frame_rate_hz, self.preprocessing.frame_rate_hz)}
+        if max(frame_rate_hz / ours.frame_rate_hz, ours.frame_rate_hz / frame_rate_hz) < ALIKE:
+            sizes = {}
+        if radar is None:
+            switches = [] if "real" in self.sources else ["settings that are not known"]
+        else:
+            sizes["m/s a Doppler bin"] = radar.velocity_bin_mps, ours.velocity_bin_mps
+            sizes["m a range bin"] = radar.range_bin_m, ours.range_bin_m
+            switches = [
+                f"{name} {'on' if getattr(radar.detection, name) else 'off'}"
+                for name in ("clutter_removal", "group_range", "group_doppler")
+                if getattr(radar.detection, name) != getattr(ours.detection, name)
+            ]
+        differing = {unit: pair for unit, pair in sizes.items() if max(pair) > ALIKE * min(pair)}
+        return [f"{now:.3g} {unit}, not {then:.3g}" for unit, (now, then) in differing.items()] + switches
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
     card: Card
     network: Network
+    folder: Path | None = None  # where it is kept, with the people who are enrolled with it
 
     @classmethod
     def load(cls, run: "str | Path | Self") -> Self:
@@ -58,6 +88,7 @@ class Model:
             raise InputError(f"{run}: no trained model there. Make or finish one with `simradar train`.")
         tensors, description = read_tensors(path)
         card = Card.checked(description, path)
+        task_named(card.task)
         with torch.device("meta"):  # sizes in the card allocate nothing until the weights bear them out
             network = card.build()
         try:
@@ -66,13 +97,13 @@ class Model:
             raise InputError(
                 f"{path}: the weights do not fit a {card.network} network. Train again."
             ) from None
-        return cls(card, network.eval())
+        return cls(card, network.eval(), path.parent)
 
     def save(self, run: str | Path) -> None:
         write_tensors(Path(run) / MODEL_FILE, self.network.state_dict(), self.card.model_dump())
 
     @property
-    def task(self) -> Task:
+    def task(self) -> str:
         return self.card.task
 
     @property
@@ -83,43 +114,26 @@ class Model:
     def preprocessing(self) -> Preprocessing:
         return self.card.preprocessing
 
-    def probabilities(self, places: Sequence[Place]) -> NDArray[np.float32]:
+    def probabilities(self, windows: Sequence[Window]) -> NDArray[np.float32]:
         """(window, class)."""
-        return self.applied(lambda *inputs: self.network(*inputs).softmax(1), places)
+        return self.applied(lambda *inputs: self.network(*inputs).softmax(1), windows)
 
-    def embeddings(self, places: Sequence[Place]) -> NDArray[np.float32]:
+    def embeddings(self, windows: Sequence[Window]) -> NDArray[np.float32]:
         """(window, feature), of unit length."""
         return self.applied(
-            lambda *inputs: torch.nn.functional.normalize(self.network.embed(*inputs)), places
+            lambda *inputs: torch.nn.functional.normalize(self.network.embed(*inputs)), windows
         )
 
-    def score(self, windows: Windows, among: Sequence[str] | None = None) -> Score:
-        """`among` narrows the classes that may be predicted."""
-        kept = [index for index, label in enumerate(self.classes) if among is None or label in among]
-        return windows.score(self.probabilities(windows.places)[:, kept], [self.classes[i] for i in kept])
-
-    def unseen(self, excerpts: Sequence[Excerpt], gap_s: float) -> list[Excerpt]:
-        """What is left of the excerpts without the frames that training used, and `gap_s` after them."""
-        seen_until: dict[str, int] = {}
-        for fingerprint, _, stop in self.card.seen:
-            seen_until[fingerprint] = max(stop, seen_until.get(fingerprint, 0))
-        rest = []
-        for excerpt in excerpts:
-            if excerpt.fingerprint in seen_until:
-                start = seen_until[excerpt.fingerprint] + round(gap_s * excerpt.frame_rate_hz)
-                excerpt = excerpt.frames(max(start, excerpt.start), excerpt.stop)
-            if excerpt.stop > excerpt.start:
-                rest.append(excerpt)
-        return rest
-
-    def applied(self, function: Callable[..., torch.Tensor], places: Sequence[Place]) -> NDArray[np.float32]:
+    def applied(
+        self, function: Callable[..., torch.Tensor], windows: Sequence[Window]
+    ) -> NDArray[np.float32]:
         """A function of the network's two inputs, over these windows in batches."""
         if self.network.training:
             self.network.eval()
         device, parts = next(self.network.parameters()).device, []
         with torch.inference_mode():
-            for first in range(0, len(places), BATCH):
-                inputs = cut(self.preprocessing, places[first : first + BATCH])
+            for first in range(0, len(windows), BATCH):
+                inputs = cut(self.preprocessing, windows[first : first + BATCH])
                 parts.append(
                     function(*(torch.from_numpy(array).to(device) for array in inputs)).cpu().numpy()
                 )

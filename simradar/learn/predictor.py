@@ -1,122 +1,112 @@
-"""Who is in a recording, and what each of them does when."""
+"""The one way from a person's windows to labels. `evaluate`, `predict` and live streams all ask it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import groupby
-from typing import Any
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import uniform_filter1d
 
-from simradar.data.excerpts import Data, Excerpt, catalogue
-from simradar.learn.inputs.cutting import Place, places_in
-from simradar.learn.inputs.labelling import sessions, signal_of_spectrogram
-from simradar.learn.inputs.signals import Signal, point_signal
+from simradar.errors import InputError
+from simradar.learn.enrolment.gallery import UNKNOWN, Gallery, is_walking, signatures_of
+from simradar.learn.inputs.cutting import Window, windows_in
+from simradar.learn.inputs.signals import point_signal
+from simradar.learn.inputs.windows import Windows
 from simradar.learn.model import Model
-from simradar.learn.scores import NOBODY
-from simradar.tracking.tracks import Track
+from simradar.learn.scores import NOBODY, Prediction, Score
+from simradar.radar.parts import Mount
+from simradar.settings import unknown
+from simradar.tracking.tracks import Track, merged
 
-HOP_S = 0.5
-TOO_BRIEF = "too brief"  # the label of someone seen for less than one window
-
-
-@dataclass(frozen=True, eq=False)
-class Person:
-    """A spectrogram cannot keep people apart, so it gives at most one, without a track."""
-
-    model: Model
-    signal: Signal
-    start_s: float
-    track: Track | None = None
-
-    @property
-    def end_s(self) -> float:
-        return self.start_s + self.signal.frames / self.signal.frame_rate_hz
-
-    @cached_property
-    def _all_windows(self) -> list[Place]:
-        return places_in(self.model.preprocessing, self.signal, hop_s=HOP_S)
-
-    @cached_property
-    def _present(self) -> NDArray[np.bool_]:
-        return np.array([place.shows_someone(self.model.preprocessing) for place in self._all_windows], bool)
-
-    @cached_property
-    def windows(self) -> list[Place]:
-        """Those in which the person is seen, one every half second."""
-        return [self._all_windows[index] for index in np.flatnonzero(self._present)]
-
-    @cached_property
-    def probabilities(self) -> NDArray[np.float32]:
-        """(window, class)."""
-        return self.model.probabilities(self.windows)
-
-    def timeline(self) -> list[dict[str, Any]]:
-        """Stretches of one label, end to end. Each instant takes the vote of the windows that cover it."""
-        if not self.windows:
-            return []
-        window_s, labels = self.model.preprocessing.window_s, [*self.model.classes, NOBODY]
-        votes = np.zeros((len(self._present), len(labels)))
-        votes[self._present, :-1], votes[~self._present, -1] = self.probabilities, 1
-        votes = uniform_filter1d(votes, round(window_s / HOP_S) | 1, axis=0, mode="reflect")
-        middles_s = self.start_s + window_s / 2 + HOP_S * np.arange(len(votes))
-        borders_s = [self.start_s, *(middles_s[1:] - HOP_S / 2).tolist(), self.end_s]
-        stretches, first = [], 0
-        for best, run in groupby(votes.argmax(1)):
-            stop = first + len(list(run))
-            span = {"start_s": round(borders_s[first], 2), "end_s": round(borders_s[stop], 2)}
-            stretches.append(
-                span | {"label": labels[best], "confidence": round(float(votes[first:stop, best].mean()), 3)}
-            )
-            first = stop
-        return stretches
-
-    def summary(self) -> dict[str, Any]:
-        """Plain values, for JSON. `label` is the best class over the whole stay."""
-        mean = (
-            dict(zip(self.model.classes, self.probabilities.mean(0).tolist(), strict=True))
-            if self.windows
-            else {}
-        )
-        return {
-            "id": self.track.id if self.track else 0,
-            "start_s": round(self.start_s, 2),
-            "end_s": round(self.end_s, 2),
-            "label": max(mean, key=mean.__getitem__, default=TOO_BRIEF),
-            "confidence": round(max(mean.values(), default=0.0), 3),
-            "probabilities": {label: round(share, 4) for label, share in mean.items()},
-            "timeline": self.timeline(),
-        }
+Evidence = NDArray[np.float32] | None  # what one window shows; None if it shows nothing to go by
 
 
-def people_of(model: Model, data: Data) -> Iterator[tuple[Excerpt, list[Person]]]:
-    """Each recording with everyone in it; an empty list means nobody.
+@dataclass(frozen=True)
+class Answer:
+    label: str
+    confidence: float
+    probabilities: dict[str, float] = field(default_factory=dict)  # of a model's own classes
+    distances: dict[str, float] = field(default_factory=dict)  # to the people enrolled; under 1 is a match
 
-    A recording of the empty room is also the background of its session.
+
+class Predictor:
+    """Answers with the names of the people enrolled with a model, if there are any, or with its classes.
+
+    `among` narrows the classes that it may choose from.
     """
-    preprocessing = model.preprocessing
-    excerpts = preprocessing.usable(catalogue(data))
-    if preprocessing.reads == "spectrogram":
-        for excerpt in excerpts:
-            signal = signal_of_spectrogram(excerpt.load(), preprocessing)
-            person = Person(model, signal, excerpt.start / excerpt.frame_rate_hz)
-            brief = signal.frames < preprocessing.frames and signal.shows_someone(0, signal.frames)
-            yield excerpt, [person] if person.windows or brief else []
-        return
-    rooms = [replace(excerpt, activities=()) for excerpt in excerpts if excerpt.empty]
-    for session, everyone in sessions([e for e in excerpts if not (e.empty and e.synthetic)] + rooms):
-        for excerpt, people in zip(session, everyone, strict=True):
-            yield (
-                excerpt,
-                [
-                    Person(
-                        model,
-                        point_signal(preprocessing, track, excerpt.mount),
-                        (excerpt.start + track.first_frame) / track.frame_rate_hz,
-                        track,
-                    )
-                    for track in people.tracks
-                ],
+
+    def __init__(self, run: str | Path | Model, among: Sequence[str] | None = None) -> None:
+        self.model = Model.load(run)
+        self.gallery = Gallery.load(self.model)
+        own = [*self.gallery.people, UNKNOWN] if self.gallery.people else list(self.model.classes)
+        for name in sorted(set(among or ()) - set(own)):
+            raise InputError(unknown("class", name, own))
+        self.classes = [name for name in own if not among or name in among]
+        self._columns = [own.index(name) for name in self.classes]
+
+    def windows_of(
+        self, track: Track, mount: Mount | None, frames: int, latest: bool = False
+    ) -> list[Window]:
+        """Those that overlap a track, within the first `frames` of its stream, or only the `latest` of them.
+
+        They keep the stream's time, not the track's, so a file and a live stream get the same ones.
+        """
+        preprocessing, rate_hz = self.model.preprocessing, track.frame_rate_hz
+        length, hop = preprocessing.window_s * rate_hz, preprocessing.hop_s * rate_hz
+        first = max(0, math.floor((track.first_frame - length) / hop) + 1)
+        lead = 0.0
+        if latest:  # MCL's features may span more than the window, and a stream has only the past to give
+            first = max(0, int((frames + 0.5 - length) // hop))
+            lead = (preprocessing.feature_frames / preprocessing.frames - 1) * length
+        start = max(0, math.floor(first * hop - lead))
+        stop = frames if latest else min(frames, math.ceil(track.stop_frame + length))
+        signal = point_signal(preprocessing, merged([track], start, stop), mount)
+        return windows_in(signal, preprocessing.window_s, preprocessing.hop_s, first * hop - start)
+
+    def evidence(self, windows: Sequence[Window]) -> list[Evidence]:
+        """For each window its probabilities, or with people enrolled its signature."""
+        useful = [is_walking(w) if self.gallery.people else w.shows_someone for w in windows]
+        chosen = [window for window, is_useful in zip(windows, useful, strict=True) if is_useful]
+        rows = iter(
+            signatures_of(self.model, chosen) if self.gallery.people else self.model.probabilities(chosen)
+        )
+        return [next(rows) if is_useful else None for is_useful in useful]
+
+    def answer(self, evidence: Sequence[Evidence], weights: Sequence[float] | None = None) -> Answer:
+        """From one window of a person, or from consecutive ones together."""
+        useful = [index for index, row in enumerate(evidence) if row is not None]
+        if not useful:
+            return Answer(UNKNOWN, 0.0) if self.gallery.people else Answer(NOBODY, 1.0)
+        rows = np.array([evidence[index] for index in useful])
+        if self.gallery.people:
+            return self._name(self.gallery.distances(rows, self.model.preprocessing.seconds_in(len(rows))))
+        mean = np.average(rows, 0, weights and [weights[index] for index in useful])[self._columns] + 1e-30
+        probabilities = dict(zip(self.classes, (mean / mean.sum()).tolist(), strict=True))
+        return Answer(self.classes[mean.argmax()], max(probabilities.values()), probabilities)
+
+    def _name(self, distances: dict[str, float]) -> Answer:
+        """Its confidence runs from 0.5 where two answers tie towards 1. It is no probability."""
+        options = {name: distances.get(name, 1.0) for name in self.classes}
+        best, second = sorted([*options.values(), 1e9])[:2]
+        name = min(options, key=options.__getitem__)
+        return Answer(name, second**2 / (best**2 + second**2), distances=distances)
+
+    def score(self, windows: Windows) -> Score:
+        """Each window by itself. With people enrolled, the right answer for anyone else is `unknown`."""
+        predictions = []
+        for window, evidence in zip(windows.items, self.evidence(windows.items), strict=True):
+            signal, answer = window.signal, self.answer([evidence])
+            truth = signal.label(windows.task.target)
+            predictions.append(
+                Prediction(
+                    recording=signal.excerpt.name if signal.excerpt else "",
+                    subject=signal.subject,
+                    start_s=window.start_s,
+                    end_s=window.end_s,
+                    truth=UNKNOWN if self.gallery.people and truth not in self.gallery.people else truth,
+                    predicted=answer.label if window.shows_someone else NOBODY,
+                    confidence=answer.confidence,
+                )
             )
+        return Score(predictions, self.classes)

@@ -1,17 +1,20 @@
 """From each window's prediction to a score."""
 
 import csv
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.special import betaincinv, ndtri, stdtrit
 
 from simradar.files import atomic
 
 NOBODY = "nobody"
-RESAMPLES = 1000
+BLOCK_S = 10.0  # a class's only recording is cut into parts this long, to see how its score varies
 
 
 @dataclass(frozen=True)
@@ -37,59 +40,80 @@ class Score:
     def windows(self) -> int:
         return len(self.predictions)
 
-    @property
+    @cached_property
     def classes(self) -> list[str]:
         occurring = {label for p in self.predictions for label in (p.truth, p.predicted)}
         return [*self.known, *sorted(occurring - set(self.known))]
 
-    @property
+    @cached_property
     def confusion(self) -> np.ndarray:
         """Counts; rows are the true classes."""
-        index = {label: place for place, label in enumerate(self.classes)}
-        counts = np.zeros((len(index), len(index)), int)
-        for prediction in self.predictions:
-            counts[index[prediction.truth], index[prediction.predicted]] += 1
-        return counts
+        from sklearn.metrics import confusion_matrix  # slow to import, and `predict` never needs it
+
+        truths, answers = zip(*((p.truth, p.predicted) for p in self.predictions), strict=True)
+        return confusion_matrix(truths, answers, labels=self.classes)
 
     @property
     def accuracy(self) -> float:
-        return float(np.mean([p.truth == p.predicted for p in self.predictions]))
+        return float(self.confusion.trace() / self.windows)
 
-    @property
+    @cached_property
     def per_class(self) -> dict[str, float]:
-        return self._accuracy_by("truth")
+        """The recall of each class that was tested."""
+        rows = zip(self.classes, self.confusion.diagonal(), self.confusion.sum(1), strict=True)
+        return {name: float(right / total) for name, right, total in sorted(rows) if total}
 
     @property
     def per_person(self) -> dict[str, float]:
-        return self._accuracy_by("subject")
+        right = Counter(p.subject for p in self.predictions if p.truth == p.predicted)
+        return {
+            name: right[name] / n for name, n in sorted(Counter(p.subject for p in self.predictions).items())
+        }
 
     @property
     def balanced_accuracy(self) -> float:
         return float(np.mean(list(self.per_class.values())))
 
     @property
-    def interval(self) -> tuple[float, float] | None:
-        """95% bootstrap interval of the balanced accuracy. Windows of one recording are alike, so each
-        class's recordings are resampled whole; None if a class has only one."""
-        rng, recalls = np.random.default_rng(0), []
-        for label in self.per_class:
-            tally = np.array(
-                list(_tally([p for p in self.predictions if p.truth == label], "recording").values())
-            )
-            if len(tally) < 2:
-                return None
-            right, total = (rng.multinomial(len(tally), [1 / len(tally)] * len(tally), RESAMPLES) @ tally).T
-            recalls.append(right / total)
-        low, high = np.quantile(np.mean(recalls, 0), [0.025, 0.975])
-        return float(low), float(high)
+    def chance(self) -> float:
+        """The balanced accuracy of always answering one of the classes that were tested."""
+        return 1 / len(self.per_class)
 
-    def _accuracy_by(self, field: str) -> dict[str, float]:
-        return {key: right / total for key, (right, total) in sorted(_tally(self.predictions, field).items())}
+    @property
+    def untested(self) -> list[str]:
+        return [name for name in self.known if name not in self.per_class]
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval of the balanced accuracy, by Korn and Graubard's method.
+
+        Windows of one recording are alike. So the spread between recordings gives the number of independent
+        trials that they are worth, and that gives a Clopper-Pearson interval, which has width at 100% too.
+        """
+        share, tallies = self.balanced_accuracy, [self._tally(name) for name in self.per_class]
+        trials = units = float(sum(map(len, tallies)))
+        if 0 < share < 1:
+            variance = sum(map(_recall_variance, tallies)) / len(tallies) ** 2
+            most = len(tallies) ** 2 / sum(1 / tally[:, 1].sum() for tally in tallies)
+            caution = (ndtri(0.975) / stdtrit(max(1, units - len(tallies)), 0.975)) ** 2
+            trials = min(most, max(units, caution * share * (1 - share) / max(variance, 1e-12)))
+        right, wrong = share * trials, (1 - share) * trials
+        low = float(betaincinv(right, wrong + 1, 0.025)) if right else 0.0
+        return low, float(betaincinv(right + 1, wrong, 0.975)) if wrong else 1.0
+
+    def _tally(self, name: str) -> np.ndarray:
+        """(recording or block, 2): a class's windows that were right, and all of them."""
+        own = [p for p in self.predictions if p.truth == name]
+        lone = len({p.recording for p in own}) == 1
+        unit = np.unique(
+            [str(p.start_s // BLOCK_S) if lone else p.recording for p in own], return_inverse=True
+        )[1]
+        return np.column_stack([np.bincount(unit, [p.predicted == name for p in own]), np.bincount(unit)])
 
     def summary(self) -> dict[str, Any]:
         """Plain values, for JSON."""
-        names = "accuracy", "balanced_accuracy", "interval", "windows", "classes", "per_class", "per_person"
-        return {name: getattr(self, name) for name in names} | {
+        names = "accuracy", "balanced_accuracy", "chance", "interval", "windows", "classes", "untested"
+        return {name: getattr(self, name) for name in (*names, "per_class", "per_person")} | {
             "confusion": self.confusion.tolist(),
             "notes": list(self.notes),
         }
@@ -102,14 +126,12 @@ class Score:
             writer.writerows(map(_cell, astuple(prediction)) for prediction in self.predictions)
 
 
-def _tally(predictions: Sequence[Prediction], field: str) -> dict[str, list[int]]:
-    """[right, total] for each value of the field."""
-    tally: dict[str, list[int]] = {}
-    for prediction in predictions:
-        counts = tally.setdefault(getattr(prediction, field), [0, 0])
-        counts[0] += prediction.truth == prediction.predicted
-        counts[1] += 1
-    return tally
+def _recall_variance(tally: np.ndarray) -> float:
+    right, total = tally.T
+    recall = right.sum() / total.sum()
+    if len(tally) == 1:
+        return float(recall * (1 - recall))
+    return float(len(tally) / (len(tally) - 1) * np.sum((right - recall * total) ** 2) / total.sum() ** 2)
 
 
 def _cell(value: str | float) -> str | float:

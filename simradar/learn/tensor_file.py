@@ -13,7 +13,7 @@ from safetensors.torch import save
 from simradar.errors import InputError
 from simradar.files import atomic
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 lacks some fields of the card, and opens unchanged
 
 
 def _checksum(tensors: Mapping[str, torch.Tensor], description: str) -> str:
@@ -40,10 +40,10 @@ def read_tensors(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
         if metadata["sha256"] != _checksum(tensors, metadata["simradar"]):
             raise ValueError("wrong checksum")
         description = json.loads(metadata["simradar"])
-        version = description.pop("format_version")
+        version = int(description.pop("format_version"))
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(
-            f"{path}: damaged, or not written by simradar ({error}). Delete it and train again."
+            f"{path}: damaged, or not written by simradar ({error}). Use a copy of it, or train again."
         ) from None
     if version > FORMAT_VERSION:
         raise InputError(f"{path}: format version {version} needs a newer simradar.")

@@ -9,10 +9,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib import rcParams
 from matplotlib.figure import Figure
 
-from simradar.files import write_text
+from simradar.files import check_ours, write_text
 
 rcParams["text.parse_math"] = False  # a label with dollar signs stays text
 
+OUR_STYLE = b"color: #1c2430; max-width: 1100px"  # in base.html, and so in every page of every release
 SOURCE_COLOURS = {"real": "#d55e00", "synthetic": "#0072b2", "emulated": "#009e73", "mixed": "#7b3294"}
 
 
@@ -28,6 +29,7 @@ def data_url(figure: Figure) -> str:
 
 def write_page(path: Path, template: str, **context: Any) -> Path:
     """Fill a template from `report/templates`. Text is escaped; `figure | data_url` embeds a figure."""
+    check_ours(path, OUR_STYLE)
     environment = Environment(
         loader=PackageLoader("simradar.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )

@@ -22,12 +22,34 @@ SPLITS = {
 
 
 def interval_text(score: Mapping[str, Any]) -> str:
-    return "{:.1%} to {:.1%}".format(*score["interval"]) if score["interval"] else "needs more recordings"
+    return "{:.1%} to {:.1%}".format(*score["interval"]) if score["interval"] else "not known"
 
 
 def tested_on(results: Mapping[str, Any]) -> str:
     """Such as "other people (synthetic)"."""
     return f"{SPLITS[results['split']]} ({' and '.join(results['test_data'])})"
+
+
+def comparison_heading(results: Mapping[str, Any]) -> str:
+    """For the results of `train_mixed`."""
+    subject = f"{results['task'].capitalize()} with {results['model']}"
+    if not results["split"]:
+        return f"{subject}: there was too little data to hold any out for a test."
+    lines = [f"{subject}, tested on {tested_on(results)}.", *results["notes"], *results["synthetic"]["notes"]]
+    if untested := results["synthetic"]["untested"]:
+        lines.append(f"Not tested: {', '.join(untested)}.")
+    return "\n".join(lines)
+
+
+def comparison_table(results: Mapping[str, Any]) -> tuple[list[str], list[list[str]]]:
+    """The header and rows of `train_mixed`'s table, with the controls under it."""
+    rows = [
+        [arm, f"{s['balanced_accuracy']:.1%}", interval_text(s), f"{s['accuracy']:.1%}", str(s["windows"])]
+        for arm in ("real", "synthetic", "mixed", "mixed_all_classes")
+        if (s := results.get(arm))
+    ]
+    rows += [[f"control: {name}", f"{v:.1%}", "", "", ""] for name, v in (results["controls"] or {}).items()]
+    return ["trained on", "balanced accuracy", "95% interval", "accuracy", "windows"], rows
 
 
 def curves_figure(history: list[dict[str, Any]]) -> Figure:

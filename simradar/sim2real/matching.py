@@ -1,21 +1,24 @@
 """Synthetic data to go with a set of real recordings."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 from scipy.spatial import ConvexHull
 
 from kinematics import ACTIVITIES
-from simradar.data.excerpts import Data, Task, catalogue, classes_of
+from simradar.data.excerpts import Excerpt, classes_of
 from simradar.errors import InputError
-from simradar.learn.train import Stages, default_network, default_task, labelled, quietly
-from simradar.sim2real.calibration.fit import MAX_RECORDINGS, calibrate
+from simradar.learn.tasks import Task
+from simradar.progress import Stages, quietly
+from simradar.sim2real.calibration.fit import calibrate
 from simradar.synth.generation import generate
 from simradar.synth.recipe import Recipe
 
-SUBJECTS = {"activity": 60, "identity": 100}
-TAKES, SECONDS = {"activity": 1, "identity": 3}, {"activity": 6.0, "identity": 8.0}
+# Knowing people again takes more of them, each on several occasions.
+SIZE = {"subjects": 60, "recordings": 1, "seconds": 6.0}
+SIZE_TO_ENROL = {"subjects": 100, "recordings": 3, "seconds": 8.0}
 
 # The next person, day and mounting will differ from those that were fitted.
 WIDER = {"height_m": (-0.2, 0.2), "tilt_deg": (-5, 5), "threshold_db": (-2, 1.5), "signal_db": (-3, 4)}
@@ -31,9 +34,9 @@ def widened(recipe: Recipe) -> Recipe:
 
 
 def simulate_like(
-    real: Data,
+    real: Sequence[Excerpt],
     out: str | Path,
-    task: Task | None = None,
+    task: Task,
     seed: int = 0,
     stages: Stages = quietly,
     subjects: int | None = None,
@@ -42,14 +45,12 @@ def simulate_like(
 
     For point clouds the simulator is first calibrated to the recordings. A second call finishes the first.
     """
-    real = catalogue(real)
-    task = task or default_task(real, default_network(real))
-    excerpts = labelled(real, task)
-    job = [task, str(seed), *sorted(f"{excerpt.fingerprint}{excerpt.activities}" for excerpt in excerpts)]
+    excerpts = [excerpt for excerpt in real if not excerpt.empty]
+    job = [task.name, str(seed), *sorted(f"{e.span}{e.activities}" for e in excerpts)]
     saved = Path(out) / f"matching-{hashlib.sha256(' '.join(job).encode()).hexdigest()[:8]}.toml"
     first, found = excerpts[0], classes_of(excerpts, "activity")
     activities = [name for name in found if name in ACTIVITIES]
-    if task == "activity" and len(activities) < 2:
+    if not task.enrols and len(activities) < 2:
         raise InputError(
             f"{first.name}: of the real activities ({', '.join(found)}), fewer than two can be simulated. "
             f"Name them from {', '.join(ACTIVITIES)}, or use `simradar train` on the real data alone."
@@ -58,17 +59,17 @@ def simulate_like(
         activities = activities or ["walk"]
         if "points" in first.products:
             with stages("Calibrating") as progress:
-                spaced = [e for e in excerpts if not e.empty][:: len(excerpts) // MAX_RECORDINGS + 1]
-                recordings = [excerpt.load() for excerpt in spaced]
-                recipe = calibrate(recordings, activities=activities, progress=progress or (lambda *_: None))
-                recipe = widened(recipe)
+                recipe = widened(
+                    calibrate(excerpts, activities=activities, split_by="none", progress=progress)
+                )
         elif first.radar:
             recipe = Recipe.checked({"radars": [first.radar.changed(product="spectrogram")]})
         else:
             raise InputError(
                 f"{first.name}: its radar is unknown. Import it with --radar, or give --synthetic."
             )
-        sizes = {"subjects": SUBJECTS[task], "recordings": TAKES[task], "seconds": SECONDS[task]}
-        recipe.changed(activities=activities, seed=seed, **sizes).save(saved)
+        recipe.changed(activities=activities, seed=seed, **(SIZE_TO_ENROL if task.enrols else SIZE)).save(
+            saved
+        )
     with stages("Simulating") as progress:
-        return generate(saved, out=out, subjects=subjects or SUBJECTS[task], progress=progress)
+        return generate(saved, out=out, subjects=subjects, progress=progress)

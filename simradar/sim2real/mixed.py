@@ -2,311 +2,171 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any
 
-from simradar.data.excerpts import Data, Excerpt, Task, catalogue, classes_of, describe
-from simradar.data.splits import GAP_S, Split, split
+from simradar.data.excerpts import Data, catalogue, classes_of, with_activities, with_one_name_each
 from simradar.errors import InputError
-from simradar.files import exclusive, write_text
+from simradar.files import check_ours, exclusive, write_text
+from simradar.learn.dataset import Dataset, Plan
+from simradar.learn.evaluate import listed
+from simradar.learn.fitting.mixing import ENROLLING_EPOCHS, Mixing, fit_mixed
 from simradar.learn.fitting.runs import RESULTS_FILE, Run, fit
-from simradar.learn.fitting.settings import Training
-from simradar.learn.inputs.labelling import Clip, prepare, within_budget
+from simradar.learn.fitting.settings import Device, Training
 from simradar.learn.inputs.preprocessing import Preprocessing
-from simradar.learn.inputs.windows import Windows
-from simradar.learn.model import Model
-from simradar.learn.networks import network_named
-from simradar.learn.train import (
-    Stages,
-    controls,
-    default_network,
-    default_task,
-    evaluate,
-    labelled,
-    quietly,
-    train,
-)
-from simradar.report.training import interval_text, tested_on, write_training_report
-from simradar.settings import unknown
+from simradar.learn.train import tested
+from simradar.progress import Stages, quietly
+from simradar.report.training import write_training_report
+from simradar.sim2real.matching import simulate_like
 
 ARMS = ("real", "synthetic", "mixed")
-MIXINGS = ("finetune", "ratio")
-Mixing = Literal["finetune", "ratio"]
-FINE_TUNING_RATE, FINE_TUNING_LENGTH = 0.3, 0.3  # as shares of those from scratch
-ENROLLING_RATE, ENROLLING_EPOCHS = 0.02, 15
-
-
-@dataclass(frozen=True, eq=False)
-class MixedStudy:
-    """Prepared once, and run for any number of seeds and budgets."""
-
-    task: Task
-    model: str
-    preprocessing: Preprocessing
-    real: Split
-    synthetic: Split
-    test: Data | None  # None holds out a part of `real`
-    stages: Stages
-
-    @classmethod
-    def prepare(
-        cls,
-        synthetic: Data,
-        real: Data,
-        test: Data | None = None,
-        *,
-        task: Task = "activity",
-        model: str | None = None,
-        window_s: float | None = None,
-        stages: Stages = quietly,
-    ) -> Self:
-        """`test` is first opened when every arm has been trained."""
-        real, synthetic = labelled(real, task), labelled(synthetic, task)
-        model = model or default_network(real, task)
-        preprocessing = Preprocessing.matching([*real, *synthetic], network_named(model).sees, task, window_s)
-        real, synthetic = preprocessing.usable(real), preprocessing.usable(synthetic)
-        real_parts = split(real, task, "auto" if test is None else "none", preprocessing.window_s)
-        if test is None and not real_parts.test:
-            raise InputError(
-                f"{real[0].name}: too little real data to hold some out. Add more, or give --test."
-            )
-        # Knowing the training people again says little about an embedding, so none of them is held out.
-        whole = Split("none", synthetic, [], [])
-        synthetic_parts = (
-            whole if task == "identity" else split(synthetic, task, "none", preprocessing.window_s)
-        )
-        return cls(task, model, preprocessing, real_parts, synthetic_parts, test, stages)
-
-    @cached_property
-    def classes(self) -> list[str]:
-        """Those of the three-way table."""
-        real = classes_of(self.real.train, self.task)
-        if self.task == "identity":
-            return real
-        synthetic = classes_of(self.synthetic.train, self.task)
-        if len(shared := sorted(set(real) & set(synthetic))) < 2:
-            raise InputError(
-                f"real ({', '.join(real)}) and synthetic ({', '.join(synthetic)}) recordings need two "
-                "activities in common. Name the real ones as the simulator does, or generate others."
-            )
-        return shared
-
-    @cached_property
-    def real_clips(self) -> tuple[list[Clip], list[Clip]]:
-        """Training and validation."""
-        return self._prepared("real", self.real.train), self._prepared("validation", self.real.validation)
-
-    @cached_property
-    def synthetic_clips(self) -> tuple[list[Clip], list[Clip]]:
-        """Training and validation. For activity, only the classes that the real data has too."""
-        parts = self.synthetic.train, self.synthetic.validation
-        if self.task == "identity":
-            return self._prepared("synthetic", parts[0]), self._prepared("validation", parts[1])
-        train, validation = ([e for e in part if set(e.activities) & set(self.classes)] for part in parts)
-        return self._shared(self._prepared("synthetic", train)), self._prepared("validation", validation)
-
-    def pretrain(self, out: str | Path | None = None, **settings: Any) -> Run:
-        """On synthetic data alone: no real label reaches its weights or picks its epoch."""
-        clips, validation = self.synthetic_clips
-        return self._fit("synthetic", out, clips, validation, Training.checked(settings))
-
-    def run(
-        self,
-        out: str | Path,
-        real_seconds: float | None = None,
-        mixing: Mixing = "finetune",
-        arms: Sequence[str] = ARMS,
-        pretrained: Run | None = None,
-        **settings: Any,
-    ) -> dict[str, Any]:
-        """Train each arm into a folder of its name under `out`, and give what `out/results.json` holds.
-
-        `real_seconds` is the labelled real data allowed per class, and `settings` are those of `Training`.
-        "finetune" goes on from the synthetic model, and "ratio" starts afresh; both draw from either source.
-        """
-        out, training, classes = Path(out), Training.checked(settings), self.classes
-        if mixing not in MIXINGS:
-            raise InputError(unknown("mixing", mixing, list(MIXINGS)))
-        with exclusive(out):
-            real, validation = self.real_clips
-            if real_seconds is not None:  # labels that pick an epoch would count against the budget too
-                real, validation = (
-                    within_budget([*real, *validation], self.task, real_seconds, training.seed),
-                    [],
-                )
-            runs = {}
-            if "real" in arms:
-                runs["real"] = self._fit("real", out / "real", self._shared(real), validation, training)
-            if pretrained is None and set(arms) != {"real"}:
-                folder = out / ("pretrained" if self.task == "identity" else "synthetic")
-                pretrained = self.pretrain(folder, **settings)
-            if pretrained and "synthetic" in arms and self.task == "identity":
-                enrolling = training.changed(
-                    frozen=True, learning_rate=ENROLLING_RATE, epochs=ENROLLING_EPOCHS
-                )
-                runs["synthetic"] = self._fit(
-                    "enrolment", out / "synthetic", real, [], enrolling, pretrained.model
-                )
-            elif pretrained and "synthetic" in arms:
-                runs["synthetic"] = pretrained
-            if pretrained and "mixed" in arms:
-                runs["mixed"] = self._mixed(out / "mixed", real, validation, mixing, training, pretrained)
-            results = self._score(runs, real) | {"real_seconds": real_seconds, "mixing": mixing}
-            results |= {"classes": classes, "seed": training.seed}
-            write_text(out / RESULTS_FILE, json.dumps(results, indent=1))
-        return results
-
-    def _mixed(
-        self,
-        out: Path,
-        real: list[Clip],
-        validation: list[Clip],
-        mixing: Mixing,
-        training: Training,
-        pretrained: Run,
-    ) -> Run:
-        """With every real class, simulated or not. Synthetic people are others, so they only pre-train."""
-        rate = training.learning_rate or network_named(self.model).learning_rate
-        if self.task == "identity":
-            gentler = training.changed(learning_rate=FINE_TUNING_RATE * rate, epochs=ENROLLING_EPOCHS)
-            return self._fit("mixed", out, real, validation, gentler, pretrained.model)
-        clips = [*self.synthetic_clips[0], *real]
-        if mixing == "ratio":
-            return self._fit("mixed", out, clips, validation, training)
-        epochs = max(1, round(FINE_TUNING_LENGTH * len(pretrained.results["history"])))
-        gentler = training.changed(learning_rate=FINE_TUNING_RATE * rate, epochs=epochs)
-        return self._fit("mixed", out, clips, validation, gentler, pretrained.model)
-
-    def _score(self, runs: dict[str, Run], real: list[Clip]) -> dict[str, Any]:
-        test = self.real.test if self.test is None else catalogue(self.test)
-        for run in runs.values():
-            test = run.model.unseen(test, GAP_S)
-        clips = self._prepared("test", test)
-        windows = Windows(clips, self.preprocessing, self.task, self.classes)
-        if not windows:
-            raise InputError(
-                f"the test data has no window of {', '.join(self.classes)} that was not trained on."
-            )
-        method = self.real.method if self.test is None else "given"
-        shared = {"split": method, "test_data": describe(test), "controls": controls(real, windows)}
-        everything = {label for part in (self.real.train, test) for label in classes_of(part, self.task)}
-        if self.task == "activity":
-            everything |= set(classes_of(self.synthetic.train, self.task))
-        results: dict[str, Any] = {
-            "task": self.task,
-            "model": self.model,
-            "left_out": sorted(everything - set(self.classes)),
-        }
-        for arm, run in runs.items():
-            scored = run.scored(run.model.score(windows, among=self.classes), **shared)
-            results[arm] = scored.results["test"]
-            if scored.folder:
-                write_training_report(scored.folder, scored.results)
-        if "mixed" in runs and set((kept := runs["mixed"].model).classes) - set(self.classes):
-            whole = Windows(clips, self.preprocessing, self.task, kept.classes)
-            results["mixed_all_classes"] = kept.score(whole).summary()
-        return results | shared
-
-    def _prepared(self, name: str, excerpts: Sequence[Excerpt]) -> list[Clip]:
-        with self.stages(f"Preparing {name} data") as progress:
-            return prepare(excerpts, self.preprocessing, progress)
-
-    def _shared(self, clips: Sequence[Clip]) -> list[Clip]:
-        return [clip for clip in clips if clip.label(self.task) in self.classes]
-
-    def _fit(
-        self,
-        name: str,
-        out: str | Path | None,
-        clips: Sequence[Clip],
-        validation: Sequence[Clip],
-        training: Training,
-        start: Model | None = None,
-    ) -> Run:
-        with self.stages(f"Training ({name})") as progress:
-            return fit(
-                clips,
-                self.preprocessing,
-                task=self.task,
-                model=self.model,
-                validation=validation,
-                training=training,
-                start=start,
-                out=out,
-                progress=progress,
-            )
+ENROLLING_RATE = 0.02
+RESULTS_MARK = b'"left_out"'
 
 
 def train_mixed(
-    synthetic: Data,
+    synthetic: Data | None,
     real: Data | None = None,
     test: Data | None = None,
     *,
     out: str | Path,
-    task: Task | None = None,
+    task: str | None = None,
     model: str | None = None,
     real_seconds: float | None = None,
     mixing: Mixing = "finetune",
     window_s: float | None = None,
+    epochs: int | None = None,
+    real_share: float | None = None,
+    seed: int | None = None,
+    device: Device | None = None,
+    training: Training | None = None,
     stages: Stages = quietly,
-    **settings: Any,
 ) -> dict[str, Any]:
-    """Prepare and run a `MixedStudy`.
+    """Train each of the three arms into a folder of its name under `out`, and give `out/results.json`.
 
-    Without `real` there is only the synthetic arm. It is scored on `test`, or on a part held out.
+    Without `test`, a part of `real` is held out first. Without `synthetic`, data is then simulated to match
+    the rest. Without `real` there is only the synthetic arm. `real_seconds` is the labelled real data allowed
+    per class. `training` holds the trainer's other settings.
     """
-    if real is not None:
-        real = catalogue(real)
-        model = model or default_network(real, task)
-        task = task or default_task(real, model)
-        study = MixedStudy.prepare(
-            synthetic, real, test, task=task, model=model, window_s=window_s, stages=stages
-        )
-        return study.run(out, real_seconds, mixing, **settings)
-    run = train(synthetic, task, model, Path(out) / "synthetic", window_s=window_s, stages=stages, **settings)
+    training = Training.among(locals(), training)
+    out = Path(out)
+    check_ours(out / RESULTS_FILE, RESULTS_MARK)
+    if (first := real or synthetic) is None:
+        raise InputError("give synthetic recordings, real ones, or both.")
+    plan = real_plan(first, test, task, model, window_s, stands_for_real=bool(real))
+    if real:
+        kept = plan.parts.train + plan.parts.validation
+        synthetic = synthetic or simulate_like(kept, out / "simulated", plan.task, training.seed, stages)
+        plan = beside(plan, synthetic)
+    dataset = Dataset.prepare(plan, stages)
+    return three_ways(dataset, training, out, real_seconds, mixing, stages=stages)
+
+
+def real_plan(
+    real: Data,
+    test: Data | None,
+    task: str | None,
+    network: str | None,
+    window_s: float | None,
+    stands_for_real: bool = True,
+) -> Plan:
+    """With `test` as its test part, or else a part of `real`."""
+    excerpts = [replace(excerpt, stands_for_real=stands_for_real) for excerpt in catalogue(real)]
+    plan = Plan.of(excerpts, task, network, split_by="auto" if test is None else "none", window_s=window_s)
     if test is not None:
-        run = run.scored(
-            evaluate(run.model, test, stages), split="given", test_data=describe(catalogue(test)), controls={}
+        return plan.tested_on(with_one_name_each(catalogue(test), plan.task.classes_in(plan.parts.train)))
+    if stands_for_real and not plan.parts.test:
+        raise InputError(
+            f"{excerpts[0].name}: too little real data to hold some out. Add more, or give --test."
         )
-    write_training_report(Path(out) / "synthetic", run.results)
-    results: dict[str, Any] = {
-        "task": run.model.task,
-        "model": run.model.card.network,
-        "left_out": [],
-        "real": None,
-        "mixed": None,
-    }
-    results |= {key: run.results.get(key) for key in ("classes", "split", "test_data", "controls")}
-    results["synthetic"] = run.results.get("test")
-    write_text(Path(out) / RESULTS_FILE, json.dumps(results, indent=1))
+    return plan
+
+
+def beside(plan: Plan, synthetic: Data) -> Plan:
+    """A plan for real recordings, with synthetic ones added to its training part."""
+    real, task, before = plan.parts.train, plan.task, plan.preprocessing
+    classes = task.classes_in(real)
+    added = with_one_name_each(catalogue(synthetic), classes)
+    for other in (excerpt for excerpt in added if not excerpt.synthetic):
+        raise InputError(f"{other.name}: is {other.source}, not synthetic. Give it with --real.")
+    simulated, notes = task.classes_in(added), list(plan.notes)
+    if not task.enrols:
+        if len(shared := sorted(set(classes) & set(simulated))) < 2:
+            raise InputError(
+                f"real ({listed(classes)}) and synthetic ({listed(simulated)}) recordings need two "
+                "activities in common. Name the real ones as the simulator does, or generate others."
+            )
+        added = with_activities(added, shared)
+        if unused := sorted(set(simulated) - set(shared)):
+            notes.append(f"Left out the simulated {listed(unused)}, which the real recordings lack.")
+    # The simulation may have found a mount that the real recordings do not state.
+    preprocessing = Preprocessing.matching([*real, *added], before.sees, task, before.window_s)
+    parts = replace(plan.parts, train=[*real, *preprocessing.usable(added)])
+    return replace(plan, preprocessing=preprocessing, parts=parts, notes=notes)
+
+
+def pretrain(dataset: Dataset, training: Training, out: Path, stages: Stages = quietly) -> Run:
+    """On the synthetic signals alone: no real label reaches its weights or picks its epoch."""
+    folder = out / ("pretrained" if dataset.plan.task.enrols and _has_real(dataset) else "synthetic")
+    with stages("Training (synthetic)") as progress:
+        return fit(dataset.only(synthetic=True), training, folder, progress=progress)
+
+
+def three_ways(
+    dataset: Dataset,
+    training: Training,
+    out: Path,
+    real_seconds: float | None = None,
+    mixing: Mixing = "finetune",
+    pretrained: Run | None = None,
+    stages: Stages = quietly,
+) -> dict[str, Any]:
+    """Train and score the arms. The table lets each choose among the classes that all of them know."""
+    task, has_real = dataset.plan.task, _has_real(dataset)
+    dataset = dataset.within(real_seconds, training.seed)
+    with exclusive(out):
+        runs = {"synthetic": (pretrained := pretrained or pretrain(dataset, training, out, stages))}
+        if has_real:
+            real = dataset.only(synthetic=False, classes=None if task.enrols else pretrained.model.classes)
+            with stages("Training (real)") as progress:
+                runs["real"] = fit(real, training, out / "real", progress=progress)
+            if task.enrols:
+                frozen = training.changed(frozen=True, learning_rate=ENROLLING_RATE, epochs=ENROLLING_EPOCHS)
+                runs["synthetic"] = fit(real.unvalidated(), frozen, out / "synthetic", pretrained.model)
+            runs["mixed"] = fit_mixed(
+                dataset, training, out / "mixed", mixing=mixing, pretrained=pretrained, stages=stages
+            )
+        results = _results(runs, dataset) | {
+            "real_seconds": real_seconds,
+            "mixing": mixing,
+            "seed": training.seed,
+        }
+        write_text(out / RESULTS_FILE, json.dumps(results, indent=1))
     return results
 
 
-def heading(results: dict[str, Any]) -> str:
-    subject = f"{results['task'].capitalize()} with {results['model']}"
-    if not results["split"]:
-        return f"{subject}: there was too little data to hold any out for a test."
-    left_out = f" Left out, as only one side has them: {', '.join(results['left_out'])}."
-    return f"{subject}, tested on {tested_on(results)}." + (left_out if results["left_out"] else "")
+def _has_real(dataset: Dataset) -> bool:
+    return not all(signal.synthetic for signal in dataset.train)
 
 
-def table(results: dict[str, Any]) -> tuple[list[str], list[list[str]]]:
-    """The header and rows of the three-way table, with the controls under it."""
-    rows = [
-        [
-            arm,
-            f"{score['balanced_accuracy']:.1%}",
-            interval_text(score),
-            f"{score['accuracy']:.1%}",
-            str(score["windows"]),
-        ]
-        for arm in (*ARMS, "mixed_all_classes")
-        if (score := results.get(arm))
-    ]
-    rows += [
-        [f"control: {name}", f"{value:.1%}", "", "", ""]
-        for name, value in (results["controls"] or {}).items()
-    ]
-    return ["trained on", "balanced accuracy", "95% interval", "accuracy", "windows"], rows
+def _results(runs: dict[str, Run], dataset: Dataset) -> dict[str, Any]:
+    plan = dataset.plan
+    shared = sorted(set.intersection(*(set(run.model.classes) for run in runs.values())))
+    results: dict[str, Any] = {"task": plan.task.name, "model": plan.network, "classes": shared}
+    if "mixed" in runs and len(runs["mixed"].model.classes) > len(shared):
+        results["mixed_all_classes"] = tested([runs["mixed"]], dataset)[0].results.get("test")
+    controlled = dataset.only(synthetic=False) if "real" in runs else dataset
+    scored: Sequence[Run] = tested(list(runs.values()), controlled, among=shared)
+    if plan.parts.test and "test" not in scored[0].results:
+        raise InputError(f"the test data has no window of {listed(shared)} that was not trained on.")
+    for run in scored:
+        write_training_report(run.folder or "", run.results)
+    real = [excerpt for excerpt in (*plan.parts.train, *plan.parts.test) if not excerpt.synthetic]
+    return results | {
+        "left_out": sorted(set(classes_of(real, plan.task.target)) - set(shared)),
+        "notes": dataset.notes,
+        **{key: scored[0].results.get(key) for key in ("split", "test_data", "controls")},
+        **dict.fromkeys(ARMS),
+        **{arm: run.results.get("test") for arm, run in zip(runs, scored, strict=True)},
+    }

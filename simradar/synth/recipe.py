@@ -9,6 +9,7 @@ from pydantic import Field, field_validator
 
 from kinematics import ACTIVITIES
 from kinematics.script import LONGEST_S
+from simradar.data.recording import EMPTY
 from simradar.errors import InputError
 from simradar.files import write_text
 from simradar.radar import Radar
@@ -16,7 +17,6 @@ from simradar.radar.model import load_radar, radar_from_table
 from simradar.scene.room import Room
 from simradar.settings import Frozen, Span, merged, read_toml, unknown, within
 
-EMPTY = "empty"  # the room with nobody in it
 Changes = Mapping[str, Any]  # some settings of a table, by name
 Names = str | Sequence[str]  # "walk,jog" or ["walk", "jog"]
 _WEDGE = {"range_m", "azimuth_deg"}
@@ -90,6 +90,8 @@ class Recipe(Frozen):
     room: Room = Field(default_factory=Room)
     physics: Physics = Field(default_factory=Physics)
     variation: Variation = Field(default_factory=Variation)
+    # The real frames that `calibrate` fitted it to, which no score may then rest on.
+    fitted_to: tuple[tuple[str, int, int], ...] = Field((), exclude_if=lambda spans: not spans)
 
     @field_validator("radars", mode="before")
     @classmethod

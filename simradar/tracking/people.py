@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from simradar.data.excerpts import Excerpt
 from simradar.data.recording import Recording
 from simradar.data.store import Header, load_recording, read_header
 from simradar.errors import InputError
@@ -71,6 +72,18 @@ def people_in(
             shared[room] = known | learn_background(spaced if len(spaced) > 1 else [])
         recording = _loaded(source)
         yield People(recording, shared[room] | learn_background([recording]))
+
+
+def people_of(excerpts: Sequence[Excerpt]) -> Iterator[tuple[Excerpt, People]]:
+    """Room by room, with the excerpts of an empty room as its background. Each synthetic one has its own."""
+    rooms = defaultdict(list)
+    for excerpt in excerpts:
+        rooms[excerpt if excerpt.source == "synthetic" else (excerpt.source, excerpt.session)].append(excerpt)
+    for room in rooms.values():
+        if occupied := [excerpt for excerpt in room if not excerpt.empty]:
+            references = [e.load() if len(occupied) == 1 else e.reference() for e in occupied]
+            everyone = people_in(references, [e.reference() for e in room if e.empty])
+            yield from zip(occupied, everyone, strict=True)
 
 
 def learn_background(recordings: Sequence[Source], empty: bool = False) -> Background:

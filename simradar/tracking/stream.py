@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simradar.radar.parts import Mount
-from simradar.tracking.background import Background, Cloud, Points, as_points
+from simradar.tracking.background import MIN_REPEATS, REPEAT_AFTER_S, Background, Cloud, Points, as_points
 from simradar.tracking.tracks import Track, track
 
+HISTORY_S = 8.0
 MEMORY_S = 30.0  # the background is learned from this much
 RELEARN_S, RELEARN_SHARE = 1.0, 0.15  # it is learned again this often, or when the stream has grown this much
 LAST_SEEN_S = 4.0  # of someone who is held in place stay in the history
@@ -27,12 +28,14 @@ class Tracker:
         frame_rate_hz: float,
         mount: Mount | None = None,
         background: Background | None = None,
-        history_s: float = 8.0,
+        history_s: float = HISTORY_S,
     ) -> None:
         self.frame_rate_hz, self.mount, self.history_s = frame_rate_hz, mount, history_s
         self.frames = 0
         self._background = self._known = background or Background()
         self._memory: deque[Points] = deque(maxlen=max(1, round(max(MEMORY_S, history_s) * frame_rate_hz)))
+        # Until reflectors can have repeated, they would pass for people.
+        self._settling = 0 if background else round(REPEAT_AFTER_S * frame_rate_hz) + 2 * MIN_REPEATS
         self._points = self._learned_at = 0
         self._latest: list[Track] = []
         self._new_ids = count()
@@ -46,6 +49,8 @@ class Tracker:
     def tracks(self) -> list[Track]:
         """Everyone in the history, each under a lasting id. Someone who has left has an old `stop_frame`."""
         rate_hz = self.frame_rate_hz
+        if self.frames < self._settling:
+            return []
         if self.frames - self._learned_at >= min(RELEARN_S * rate_hz, RELEARN_SHARE * self.frames):
             learned = Background.learn([self._cloud(0)], frame_rate_hz=rate_hz)
             self._background, self._learned_at = self._known | learned, self.frames

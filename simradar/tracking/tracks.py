@@ -89,7 +89,10 @@ def track(
 
     # The points are shared out again along the smoothed paths, which know what the filters could not.
     spans = np.array([(*presence(p, found, len(ends)), p.start, p.stop) for p in found], np.int64)
-    paths = [smooth_path(p.points, p.frames, *span[:2], rate_hz) for p, span in zip(found, spans, strict=True)]
+    paths = [
+        smooth_path(person.points, person.frames, start, stop, rate_hz)
+        for person, (start, stop, _, _) in zip(found, spans, strict=True)
+    ]
     owner = _owners(level, frames, np.concatenate(paths), spans)
     tracks = []
     for index, (person, path, start) in enumerate(zip(found, paths, spans[:, 0].tolist(), strict=True)):

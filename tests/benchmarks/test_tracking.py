@@ -5,8 +5,7 @@ import itertools
 import pytest
 
 from simradar import people_in, simulate
-from simradar.tracking.background import BackgroundStream
-from simradar.tracking.tracks import Tracker
+from simradar.tracking.stream import Tracker
 
 
 @pytest.fixture(scope="module")
@@ -21,11 +20,11 @@ def test_a_whole_recording(benchmark, scene):
 
 @pytest.mark.benchmark(group="tracking")
 def test_one_live_frame(benchmark, scene):
-    background, tracker = BackgroundStream(scene.frame_rate_hz), Tracker(scene.frame_rate_hz)
+    tracker = Tracker(scene.frame_rate_hz)
     frames = itertools.cycle([scene.frame_points(frame) for frame in range(scene.frames)])
 
     def step():
-        points = next(frames)
-        return tracker.step(points[background.keep(points)])
+        tracker.add(next(frames))
+        return tracker.tracks()
 
     assert benchmark.pedantic(step, rounds=200, warmup_rounds=200)

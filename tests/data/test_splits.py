@@ -5,22 +5,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simradar import InputError
-from simradar.data.excerpts import catalogue, classes_of
-from simradar.data.splits import GAP_S, folds, split
-from tests.learn.toys import toy_points, toy_set
+from simradar.data.excerpts import Episode, catalogue, classes_of, with_one_name_each
+from simradar.data.overlap import GAP_S
+from simradar.data.splits import split
+from studies.papers import folds
+from tests.learn.toys import toy_points
 
 (BLANK,) = catalogue(toy_points())
 
 
 def excerpts(rows, **labels):
-    """One minute for each (subject, activity, session)."""
+    """One minute for each (subjects, activity, session)."""
     return [
         replace(
             BLANK,
             fingerprint=str(index),
             stop=600,
-            subjects=tuple(who),
-            activities=(what,),
+            episodes=tuple(Episode(k, name, what, 0, 600) for k, name in enumerate(who or [""])),
             session=when,
             **labels,
         )
@@ -32,7 +33,7 @@ def excerpts(rows, **labels):
     st.lists(
         st.tuples(*map(st.sampled_from, (["a", "b", "c", "ab", ""], "xyz", ["1", "2", ""]))), min_size=1
     ),
-    st.sampled_from(["activity", "identity"]),
+    st.sampled_from(["activity", "subject"]),
     st.integers(0, 9),
 )
 def test_no_split_leaks_or_loses_a_class(rows, task, seed):
@@ -51,9 +52,9 @@ def test_no_split_leaks_or_loses_a_class(rows, task, seed):
     [
         ([(who, what, "1") for who in "ab" for what in "xy"], "activity", "person"),
         ([("a", what, when) for what in "xy" for when in "12"], "activity", "session"),
-        ([(who, "x", when) for who in "ab" for when in "12"], "identity", "session"),
+        ([(who, "x", when) for who in "ab" for when in "12"], "subject", "session"),
         ([("", what, "") for what in "xxyy"], "activity", "recording"),
-        ([(who, "x", who) for who in "abc"], "identity", "time"),
+        ([(who, "x", who) for who in "abc"], "subject", "time"),
     ],
 )
 def test_the_strictest_possible_split_is_taken(rows, task, method):
@@ -74,24 +75,38 @@ def test_only_real_recordings_are_tested_where_there_are_any():
 def test_the_official_split_is_used_only_on_request():
     rows = [(who, "x", "") for who in "ab"]
     official = [e for name in ("train", "valid", "test") for e in excerpts(rows, split=name)]
-    parts = split(official, "identity", "official")
+    parts = split(official, "subject", "official")
     assert [{e.split for e in part} for part in (parts.train, parts.validation, parts.test)] == [
         {"train"},
         {"valid"},
         {"test"},
     ]
-    assert split(official, "identity").method != "official"
+    assert split(official, "subject").method != "official"
 
 
 def test_four_folds_test_each_person_once():
     people = excerpts([(who, what, "") for who in "abcdefgh" for what in "xy"])
-    tested = [
-        (classes_of(train, "identity"), classes_of(test, "identity"))
-        for train, test in folds(people, "activity")
-    ]
+    tested = [(classes_of(fold.train, "subject"), classes_of(fold.test, "subject")) for fold in folds(people)]
     assert sorted(who for _, test in tested for who in test) == list("abcdefgh")
     assert all(len(train) == 6 and not set(train) & set(test) for train, test in tested)
 
 
-def test_a_copied_recording_counts_once():
-    assert len(catalogue(toy_set(2) + toy_set(1))) == 4
+def test_emulated_recordings_do_not_displace_the_test():
+    rows = [(who, what, "") for who in "abc" for what in "xy"]
+    parts = split(excerpts(rows) + excerpts([("", "x", "")], source="emulated"), "activity")
+    assert parts.method == "person" and {e.source for e in parts.test} == {"synthetic"}
+
+
+def test_classes_that_follow_each_other_in_one_recording_are_all_trained_on_and_tested():
+    episodes = tuple(Episode(0, "", what, 200 * k, 200 * k + 200) for k, what in enumerate("xyz"))
+    parts = split([replace(BLANK, stop=600, episodes=episodes)], "activity")
+    assert classes_of(parts.train, "activity") == classes_of(parts.test, "activity") == ["x", "y", "z"]
+
+
+def test_case_and_spaces_make_no_new_person_and_another_seed_does():
+    typed = excerpts([(["Ann"], "Wave", ""), (["ann "], "wave", "")])
+    assert {(e.subjects, e.activities) for e in with_one_name_each(typed)} == {(("Ann",), ("Wave",))}
+    assert classes_of(with_one_name_each(typed, known=["ANN"]), "subject") == ["ANN"]
+    drawn = [e for seed in (3, 4) for e in excerpts([(["s001"], "walk", "")], seed=seed)]
+    assert classes_of(with_one_name_each(drawn), "subject") == ["s001", "s001-seed4"]
+    assert classes_of(with_one_name_each(drawn[1:], seed=3), "subject") == ["s001-seed4"]

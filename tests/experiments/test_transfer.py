@@ -1,10 +1,12 @@
 import json
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from simradar import Radar, save_recording, simulate
+from simradar import Radar, calibrate, save_recording, simulate
 from simradar.learn.model import Model
+from simradar.sim2real import matching
 from studies import transfer
 from studies.transfer import sim_to_real
 
@@ -22,11 +24,13 @@ def test_every_arm_is_scored_on_the_same_windows_and_no_real_label_reaches_the_s
             for name in ("walk", "squat")
         ]
 
-    synthetic = people(0, 1)
     real = [replace(r, source="real", person_activity=None, person_subject=()) for r in people(2, 3)]
     for index, recording in enumerate(real[2:]):
         save_recording(tmp_path / f"test/{index}.h5", recording)
-    experiment = replace(transfer.EXPERIMENTS["radhar"], simulate=lambda *_: synthetic, sweep_s=(2, 4))
+    # The whole route from real data to the synthetic arm runs, only smaller.
+    monkeypatch.setattr(matching, "calibrate", partial(calibrate, clips=48, rounds=1, jobs=1))
+    monkeypatch.setattr("simradar.sim2real.calibration.levels.CLIP_S", 1.5)
+    experiment = replace(transfer.EXPERIMENTS["radhar"], subjects=2, sweep_s=(2, 4))
     monkeypatch.setitem(transfer.EXPERIMENTS, "radhar", experiment)
 
     results = sim_to_real(

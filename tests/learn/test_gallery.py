@@ -1,11 +1,23 @@
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 import torch
 
-from simradar import InputError, Model, enroll, predict, save_recording, train, unenroll
-from simradar.learn.enrolment import GALLERY_FILE, Gallery
+from simradar import (
+    InputError,
+    LivePredictor,
+    Model,
+    enroll,
+    evaluate,
+    predict,
+    save_recording,
+    train,
+    unenroll,
+)
+from simradar.data.recording import joined
+from simradar.learn.enrolment.gallery import GALLERY_FILE, Gallery
 from simradar.learn.networks.gait import GaitNetwork, route_of
 from studies.tracking import overlaid
 from tests.learn.toys import toy_points
@@ -54,6 +66,22 @@ def test_new_people_are_named_and_strangers_are_not(run):
     assert (run / "model.safetensors").read_bytes() == weights
 
 
+def test_every_way_of_asking_gives_the_enrolled_name(run):
+    enrolled, later = [walk("s001"), walk("s003")], walk("s003", 1)
+    enroll(run, enrolled)
+    live = LivePredictor(Model.load(run), 10)
+    *_, (person,) = (live.push(later.frame_points(frame)) for frame in range(later.frames))
+    score = evaluate(run, [*enrolled, later, walk("s005", 1)])
+    assert [person.label] == names(Model.load(run), later) == ["s003"]
+    assert score.per_class == {"s003": 1, "unknown": 1} and "Left out 60 s" in score.notes[0]
+
+
+def test_a_stranger_who_comes_after_someone_has_left_is_another_person(run):
+    enroll(run, [walk("s001"), walk("s003")])
+    visit = joined([walk("s001", 1, x_m=-1), toy_points("empty", seconds=5), walk("s005", 1, x_m=1)])
+    assert sorted(names(run, visit)) == ["s001", "unknown"]
+
+
 def test_removal_leaves_no_trace(run):
     enroll(run, walk("s001"))
     before = (run / GALLERY_FILE).read_bytes()
@@ -92,7 +120,7 @@ def test_what_cannot_be_enrolled_is_refused(run, data, name, fault):
 def test_a_gallery_belongs_to_its_weights(run, toy_run):
     enroll(run, walk("s001"))
     with pytest.raises(InputError, match="other weights"):
-        Gallery.load(run, Model.load(toy_run.folder))
+        Gallery.load(replace(toy_run.model, folder=run))
     with pytest.raises(InputError, match="--task identity"):
         enroll(toy_run.folder, walk("s001"))
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from simradar import InputError, LivePredictor, Windows, export_onnx, predict
+from simradar import InputError, LivePredictor, Windows, evaluate, export_onnx, predict
+from simradar.data.recording import joined
 from simradar.learn.inputs.cutting import cut
 from tests.learn.toys import saved, toy_points
 
@@ -53,6 +54,33 @@ def test_a_stream_follows_everyone_while_they_are_seen(toy_run, two_people):
     assert not any(person.label for person in [live.push(np.empty((0, 5))) for _ in range(25)][-1])
 
 
+def label_at(timeline, time_s):
+    return next(stretch["label"] for stretch in timeline if time_s < stretch["end_s"])
+
+
+@pytest.mark.parametrize("activities", [["squat", "walk", "squat"], ["walk", "empty"], ["empty", "walk"]])
+def test_a_file_a_stream_and_a_score_give_each_window_the_same_label(toy_run, activities):
+    recording = joined(toy_points(name, take=8 + k, seconds=4) for k, name in enumerate(activities))
+    recording = replace(recording, activity="walk")
+    (entry,) = predict(toy_run.folder, recording)["tracks"]
+    live, streamed = LivePredictor(toy_run.folder, 10), {}
+    for frame in range(recording.frames):
+        people = live.push(recording.frame_points(frame))
+        streamed |= {person.window.start_s + 1: person.label for person in people if person.label}
+    scored = {p.start_s + 1: p.predicted for p in evaluate(toy_run.folder, recording).predictions}
+    inside = {t: label for t, label in streamed.items() if entry["start_s"] <= t < entry["end_s"]}
+    assert len(inside) >= 6 and inside == {t: label_at(entry["timeline"], t) for t in inside}
+    assert scored == {t: streamed.get(t, "nobody") for t in scored}
+
+
+def test_another_radar_is_pointed_out(toy_run, iwr1443):
+    model = replace(toy_run.model, card=toy_run.model.card.changed(radar=iwr1443, radars=["iwr1443"]))
+    finer = iwr1443.changed(frame={"loops": 32}, detection={"group_doppler": False})
+    assert not predict(model, toy_points(radar=iwr1443.changed(name="mine")))["notes"]
+    (note,) = evaluate(model, toy_points(take=4, radar=finer)).notes
+    assert "0.307 m/s a Doppler bin, not 0.615; group_doppler off" in note
+
+
 def test_the_onnx_export_agrees_with_torch_and_describes_itself(toy_run, toy_folder, tmp_path):
     onnxruntime = pytest.importorskip("onnxruntime")
     export_onnx(toy_run.folder, tmp_path / "model.onnx")
@@ -60,7 +88,7 @@ def test_the_onnx_export_agrees_with_torch_and_describes_itself(toy_run, toy_fol
     metadata = session.get_modelmeta().custom_metadata_map
     assert json.loads(metadata["classes"]) == ["squat", "walk"]
     assert json.loads(metadata["preprocessing"])["frames"] == 20
-    for places in (windows.places, windows.places[:1]):
+    for places in (windows.items, windows.items[:1]):
         points, body = cut(windows.preprocessing, places)
         (probabilities,) = session.run(["probabilities"], {"points": points, "body": body})
         assert probabilities == approx(toy_run.model.probabilities(places), abs=1e-4)

@@ -9,8 +9,11 @@ import numpy as np
 import pytest
 import torch
 from pytest import approx
+from scipy.stats import binomtest
 
 from simradar import InputError, Model, Training, Windows, evaluate, train
+from simradar.data.excerpts import catalogue
+from simradar.learn.fitting.runs import latest_runs
 from simradar.learn.scores import Prediction, Score
 from simradar.report.training import write_training_report
 from tests.learn.toys import saved, toy_points, toy_set, toy_spectrogram
@@ -24,13 +27,17 @@ def test_training_learns_and_is_tested_on_other_people(toy_run):
         assert len(list(csv.DictReader(file))) == results["test"]["windows"] == 6
 
 
-def test_shuffled_labels_score_chance(tmp_path):
-    recordings = toy_set(subjects=8, takes=range(3))
-    scores = [
-        train(recordings, out=tmp_path / str(seed), epochs=2, seed=seed, shuffle_labels=True).results["test"]
-        for seed in range(3)
-    ]
-    assert np.mean([score["balanced_accuracy"] for score in scores]) < 0.75
+def test_shuffled_labels_score_chance_and_are_no_model_to_use(tmp_path):
+    recordings = toy_set(subjects=8, takes=range(8))
+    true, shuffled = (
+        train(recordings, out=tmp_path / str(control), epochs=2, shuffle_labels=control).results["history"][
+            -1
+        ]
+        for control in (False, True)
+    )
+    draws = 8 * 32  # at least, in one epoch
+    assert shuffled["accuracy"] == approx(0.5, abs=3 * 0.5 / draws**0.5) and true["accuracy"] > 0.9
+    assert latest_runs(tmp_path) == [tmp_path / "False"]
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -78,27 +85,89 @@ def test_mcl_tells_people_apart_by_their_spectrograms(tmp_path):
     assert (results["network"], results["task"], results["test"]["accuracy"]) == ("mcl", "identity", 1.0)
 
 
-def test_fine_tuning_keeps_known_classes_and_adds_new_ones(toy_run, tmp_path):
+def test_fine_tuning_on_some_classes_keeps_the_others(toy_run, tmp_path):
+    run = train(toy_set(2, ["walk"], takes=[3]), start=toy_run.folder, out=tmp_path, epochs=3)
+    assert run.model.classes == ("squat", "walk") and "still knows squat" in run.results["notes"][0]
+    assert evaluate(run.model, toy_set(takes=[4])).per_class["squat"] > 0.9
+
+
+def test_fine_tuning_on_new_classes_keeps_what_it_can_and_names_the_rest(toy_run, tmp_path):
     data = toy_set(2, ("wave", "walk"), takes=[3])
-    model = train(data, start=toy_run.folder, out=tmp_path, epochs=1, learning_rate=1e-9, frozen=True).model
-    assert model.classes == ("walk", "wave")
-    assert torch.allclose(model.network.head.weight[0], toy_run.model.network.head.weight[1])
-    places = Windows.load(data).places
-    assert model.embeddings(places) == approx(toy_run.model.embeddings(places))
+    run = train(data, start=toy_run.folder, out=tmp_path, epochs=1, learning_rate=1e-9, frozen=True)
+    assert run.model.classes == ("walk", "wave") and "lacks squat" in run.results["notes"][0]
+    assert torch.allclose(run.model.network.head.weight[0], toy_run.model.network.head.weight[1])
+    windows = Windows.load(data).items
+    assert run.model.embeddings(windows) == approx(toy_run.model.embeddings(windows))
+
+
+def test_classes_that_mirror_each_other_are_learned_whatever_their_names(tmp_path):
+    def reaching(name, side, subject):
+        recording = toy_points("squat", subject, take=side + 1, seconds=12)
+        points = recording.points.reshape(-1, 9, 5).copy()
+        points[:, :2] += np.float32([0.3 * side, 0, 0.5, 0, 0])
+        return replace(recording, points=points.reshape(-1, 5), activity=name)
+
+    data = [reaching(*kind, f"s00{k}") for kind in (("links", -1), ("rechts", 1)) for k in range(1, 5)]
+    results = train([*data, *toy_set(activities=["walk"])], out=tmp_path, epochs=10).results
+    assert results["test"]["balanced_accuracy"] == 1 and results["history"][-1]["mirror_images"] == [1, 0, 2]
+
+
+def test_one_changed_augmentation_leaves_the_tasks_others_alone():
+    assert Training(augmentation={"tempo": 0.1}).changed(epochs=1).augmentation == {"tempo": 0.1}
 
 
 def test_the_papers_schedule_has_a_name():
-    rates = [Training(schedule="mc3dcnn-paper").rate_at(step, 10**6, 1) for step in (0, 19_999, 40_000)]
-    assert rates == approx([1e-5, 1e-5, 0.81e-5])
+    training, rates = Training(schedule="mc3dcnn-paper"), []
+    optimiser = torch.optim.SGD([torch.zeros(1, requires_grad=True)], training.peak_rate(None))
+    scheduler = training.scheduler(optimiser, 10**6)
+    optimiser.step()
+    for _ in range(20_000):
+        scheduler.step()
+        rates += scheduler.get_last_lr()
+    assert rates[-2:] == approx([1e-5, 0.9e-5])
 
 
-def test_the_interval_resamples_recordings_and_not_windows():
-    def score(wrong):
-        rows = [(str(i // 50), "a" if wrong(i) else "b") for i in range(200)]
-        return Score([Prediction(name, "", 0, 2, "b", guess, 1) for name, guess in rows], ["a", "b"])
+def score_of(wrong, recordings=4):
+    rows = [(str(i * recordings // 200), 2.0 * i, "a" if wrong(i) else "b") for i in range(200)]
+    return Score([Prediction(name, "", t, t + 2, "b", guess, 1) for name, t, guess in rows], ["a", "b"])
 
-    assert score(lambda i: i % 2).interval == approx((0.5, 0.5))
-    assert score(lambda i: i < 100).interval == approx((0, 1), abs=0.25)
+
+def test_the_interval_counts_recordings_where_their_windows_are_alike():
+    assert score_of(lambda i: i % 2).interval == approx(binomtest(100, 200).proportion_ci())
+    assert score_of(lambda i: i < 100).interval == approx(binomtest(2, 4).proportion_ci())
+    assert score_of(lambda i: False).interval == approx(binomtest(4, 4).proportion_ci())
+    assert score_of(lambda i: False, recordings=1).interval == approx(binomtest(40, 40).proportion_ci())
+
+
+def test_chance_is_that_of_the_classes_tested(cli, toy_folder, tmp_path):
+    real = saved(tmp_path / "real", [toy_points(take=2, seconds=20, source="real")])
+    out = cli("train", toy_folder, real, "--epochs", 1)[1]
+    assert "chance 100.0%" in out and "Not tested: squat." in out
+
+
+def test_a_log_that_was_imported_as_it_grew_is_not_scored_on_itself(tmp_path):
+    logs = [toy_points(name, seconds=24, source="real") for name in ("walk", "squat")]
+    run = train([log.cut(0, n) for log in logs for n in (140, 160, 180)], out=tmp_path, epochs=1)
+    assert run.results["split"] == "time" and "copies" in run.results["notes"][0]
+    assert min(p.start_s for p in evaluate(run.model, logs).predictions) == approx(12.6)
+
+
+def test_frames_that_calibration_saw_are_not_tested(tmp_path):
+    real = toy_set(2, takes=[1], source="real")
+    fitted = {"settings": {"fitted_to": [excerpt.span for excerpt in catalogue(real[:2])]}}
+    model = train(toy_set(recipe=fitted), out=tmp_path, epochs=1).model
+    score = evaluate(model, real)
+    assert list(score.per_person) == ["s002"] and "calibrated" in score.notes[0]
+    assert "no held-out score" in evaluate(model, real[:2]).notes[0]
+
+
+@pytest.mark.parametrize("name", ["report.html", "predictions.csv", "results.json"])
+def test_a_users_file_is_not_replaced(cli, toy_folder, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    code, _, error = cli("train", toy_folder, "--out", tmp_path)
+    assert (code, (tmp_path / name).read_text()) == (2, "mine") and name in error
+    if name.endswith("html"):
+        assert cli("show", toy_folder, "--out", name)[0] == 2 and (tmp_path / name).read_text() == "mine"
 
 
 def test_labels_stay_text(toy_run, tmp_path):
@@ -144,6 +213,9 @@ def test_the_commands_chain(cli, toy_folder):
         (toy_set(1, ["walk"]), [], "at least two classes"),
         (toy_set(1), ["--model", "mc3dcn"], "Did you mean 'mc3dcnn'"),
         (toy_set(1), ["--window", 30], "shorten --window"),
+        ([*toy_set(1), toy_points(rate_hz=2, source="real")], [], "2 frames a second are too few"),
+        (toy_set(1, source="real"), ["--real-seconds", "inf"], "--real-seconds must be"),
+        (toy_set(1), ["--real-seconds", 5], "there are none"),
         ([toy_spectrogram()], ["--model", "mc3dcnn"], "00.h5: holds a spectrogram"),
         ([replace(toy_points(), activity="")], [], "--activity"),
     ],

@@ -8,15 +8,16 @@ from pytest import approx
 from simradar import InputError, Recipe, Windows, simulate
 from simradar.data.excerpts import catalogue
 from simradar.learn.inputs import spool
-from simradar.learn.inputs.cutting import Augmentation
-from simradar.learn.inputs.labelling import prepare, within_budget
+from simradar.learn.inputs.augmentation import Augmentation
+from simradar.learn.inputs.labelling import labelled_signals, within_budget
 from simradar.learn.inputs.preprocessing import Preprocessing
+from simradar.learn.tasks import IDENTITY
 from tests.learn.toys import toy_points, toy_set, toy_spectrogram
 
 
 def windows_like(model_data, data, sees="points"):
     preprocessing = Preprocessing.matching(catalogue(model_data), sees)
-    return Windows(prepare(catalogue(data), preprocessing), preprocessing)
+    return Windows(labelled_signals(catalogue(data), preprocessing), preprocessing)
 
 
 def test_someone_exercising_on_the_spot_survives_and_the_room_does_not():
@@ -70,7 +71,7 @@ def test_velocity_axis_rate_and_scale_of_spectrograms_are_matched():
 
 def test_idrad_spectrograms_get_the_papers_window():
     recording = toy_spectrogram(seconds=12, bins=256, scale="db_sum", subject="s001")
-    preprocessing = Preprocessing.matching(catalogue(recording), "spectrogram", "identity")
+    preprocessing = Preprocessing.matching(catalogue(recording), "spectrogram", IDENTITY)
     assert (preprocessing.frames, len(preprocessing.velocity_mps), preprocessing.feature_frames) == (
         45,
         205,
@@ -97,7 +98,7 @@ def test_only_the_part_of_a_spectrogram_with_motion_is_used():
     walk, quiet = toy_spectrogram(seconds=10), toy_spectrogram(speed_mps=0, seconds=10)
     level = np.concatenate([quiet.spectrogram[:60], walk.spectrogram[:50], quiet.spectrogram[60:100]])
     windows = Windows.load(replace(walk, spectrogram=level), sees="spectrogram")
-    assert [place.start_s for place in windows.places] == approx([4.15], abs=0.2)
+    assert [window.start_s for window in windows.items] == approx([4.15], abs=0.2)
     assert not Windows.load(quiet, sees="spectrogram").present.any()
 
 
@@ -128,17 +129,17 @@ def test_each_person_of_a_scene_gets_their_own_labels_frame_by_frame():
         person_activity=activities,
     )
     windows = Windows.load(scene)
-    labels = [(clip.subject, clip.activity) for clip in windows.clips]
+    labels = [(window.signal.subject, window.signal.activity) for window in windows.items]
     assert labels == [("s001", "squat")] * 2 + [("s001", "walk")] + [("s002", "wave")] * 3
     assert windows[3][0][..., 0].abs().mean() > 1.5 * windows[0][0][..., 0].abs().mean()
 
 
 def test_a_budget_is_kept_for_each_class_and_grows_by_adding():
-    clips = Windows.load(toy_set(), window_s=6).clips
-    small, large = (within_budget(clips, "activity", seconds, seed=1) for seconds in (8, 15))
+    signals = Windows.load(toy_set()).signals
+    small, large = (within_budget(signals, "activity", seconds, 2, seed=1) for seconds in (8, 15))
     for label in ("walk", "squat"):
-        assert sum(clip.seconds for clip in small if clip.activity == label) == approx(8)
-    assert {clip.excerpt for clip in small} < {clip.excerpt for clip in large}
+        assert sum(signal.seconds for signal in small if signal.activity == label) == approx(8)
+    assert {signal.excerpt for signal in small} < {signal.excerpt for signal in large}
 
 
 def test_real_windows_get_their_share_and_classes_are_balanced():
@@ -150,18 +151,28 @@ def test_real_windows_get_their_share_and_classes_are_balanced():
     assert chances[~windows.synthetic].sum() == approx((0.4 + 1) / 3)
 
 
-def test_augmentation_stays_inside_the_clip():
+def test_augmentation_stays_inside_the_signal():
     windows = Windows.load(toy_points("squat"))
-    (clip,) = within_budget(windows.clips[:1], "activity", 2)
-    clip.signal.rows[clip.signal.offsets[clip.stop] :] = 1e6
-    inside = Windows([clip], windows.preprocessing)
+    (signal,) = within_budget(windows.signals, "activity", 2, 2)
+    signal.rows[signal.offsets[-1] :] = 1e6
+    inside = Windows([signal], windows.preprocessing)
     points, _ = inside.varied(np.zeros(200, int), Augmentation(), np.random.default_rng(0))
     assert np.abs(points).max() < 100 and points.std(0).max() > 0.1
 
 
-def test_augmentation_spares_what_tells_the_classes_apart():
-    assert not Augmentation.suiting("activity", ["swipe_left", "swipe_right"]).mirror
-    assert Augmentation.suiting("identity", ["s001", "s002"]).size == 0
+def test_two_folders_can_share_their_class_numbers():
+    first, second = Windows.load(toy_set(1)), Windows.load(toy_set(1, ["walk", "wave"], [1]))
+    both = first + second
+    assert [both.classes[label] for label in both.labels] == [w.signal.activity for w in both.items]
+    assert set(Windows.load(toy_points("walk", take=1), like=first).labels) == {first.classes.index("walk")}
+    with pytest.raises(InputError, match="no class for wave"):
+        Windows.load(toy_points("wave"), like=first)
+
+
+def test_an_event_that_fills_most_of_a_window_gets_one_around_it():
+    doing = np.array(["walk"] * 30 + ["wave"] * 12 + [""] * 13 + ["squat"] * 5)[:, None]
+    windows = Windows.load(replace(toy_points(), activity="", person_activity=doing, person_subject=("",)))
+    assert [(w.signal.activity, w.start_s) for w in windows.items] == [("walk", 0), ("wave", approx(2.6))]
 
 
 def test_data_beyond_the_memory_limit_goes_to_disk_unchanged(monkeypatch):
@@ -169,5 +180,5 @@ def test_data_beyond_the_memory_limit_goes_to_disk_unchanged(monkeypatch):
     monkeypatch.setattr(spool, "IN_MEMORY_BYTES", 0)
     monkeypatch.setattr(spool, "BLOCK_BYTES", 12_000)
     on_disk = Windows.load(toy_set(1))
-    assert not on_disk.clips[0].signal.rows.flags.owndata
+    assert not on_disk.signals[0].rows.flags.owndata
     assert all(torch.equal(on_disk[i][0], in_memory[i][0]) for i in range(len(on_disk)))

@@ -38,6 +38,12 @@ def test_known_settings_are_recovered(iwr1443):
     assert kinematics.Area(recipe.placement.area_m).centre_m == approx([0.8, 3], abs=0.3)
 
 
+def test_a_stated_mount_is_kept(iwr1443):
+    radar = iwr1443.mounted(1.4, -5)
+    real = [replace(walk, radar=radar) for walk in unlabelled(iwr1443, 1, 6)]
+    assert calibrate(real, "iwr1443", clips=24, rounds=1, jobs=1).radars[0].mount == radar.mount
+
+
 def test_the_radar_is_told_from_its_points(iwr1443):
     chirp, detection = (
         {"slope_hz_per_s": 50e12, "idle_s": 70e-6},
@@ -60,7 +66,10 @@ def test_a_reflector_is_recovered(iwr1443):
     fixed = np.array(room_of(people, radar, {"area_m": LANE})["fixed"])
     *position_m, dbsm = fixed[fixed[:, 1].argmax()]
     assert position_m == approx([-1, 3, 1], abs=0.1)
-    assert dbsm == approx(5, abs=1.2)  # what the window loses between two range bins
+    # Half way between two range bins, the window loses this much, and it never gains.
+    window = np.blackman(radar.chirp.samples)
+    between = abs(np.fft.fft(window, 2 * radar.range_bins)[1]) / window.sum()
+    assert 5 - abs(20 * np.log10(between)) - 0.5 < dbsm < 5 + abs(20 * np.log10(between))
 
 
 def test_what_cannot_be_fitted_is_refused(cli, tmp_path, iwr1443, idrad):

@@ -5,10 +5,14 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from simradar import InputError, Model, train_mixed
+from simradar import InputError, Model, Training, train, train_mixed
+from simradar.data.excerpts import catalogue, classes_of
+from simradar.sim2real import mixed
+from simradar.sim2real.calibration.fit import _not_for_testing
 from studies.papers import gait_folds, gait_table, identity_comparison, identity_table
 from tests.learn.toys import saved, toy_set, toy_spectrogram
 
+BRIEFLY = Training(epochs=1)
 SCRIPT = Path(__file__).parents[2] / "experiments/train_mixed.py"
 
 
@@ -43,6 +47,20 @@ def test_for_identity_real_data_only_enrols_people_into_the_synthetic_embedding(
     assert results["synthetic"]["classes"] == ["s001", "s002"] and results["synthetic"]["accuracy"] > 0.8
 
 
+def test_the_simulator_is_fitted_only_to_what_is_not_tested(tmp_path, monkeypatch):
+    given = []
+    monkeypatch.setattr(mixed, "simulate_like", lambda real, *_: given.extend(real) or toy_set())
+    results = train_mixed(None, real(["walk", "squat"], 1, subjects=4), out=tmp_path, epochs=1)
+    assert len(given) == 6 and not set(classes_of(given, "subject")) & set(results["mixed"]["per_person"])
+
+
+def test_calibration_leaves_out_what_training_tests_on(tmp_path):
+    data = real(["walk", "squat"], 1, subjects=4)
+    tested = train(data, out=tmp_path, epochs=1).results["test"]["per_person"]
+    fitted_to = classes_of(_not_for_testing(catalogue(data), "auto"), "subject")
+    assert sorted([*fitted_to, *tested]) == ["s001", "s002", "s003", "s004"]
+
+
 def test_testing_on_the_training_data_is_refused(tmp_path):
     same = real(["walk", "squat"], 1, subjects=1)
     with pytest.raises(InputError, match="not trained on"):
@@ -58,7 +76,7 @@ def test_without_real_data_the_script_says_so(tmp_path, monkeypatch):
 
 
 def test_the_papers_tables_stand_beside_the_published_figures(tmp_path):
-    header, rows = gait_table("mc3dcnn", gait_folds(toy_set(), ["points"], tmp_path, epochs=1)["points"])
+    header, rows = gait_table("mc3dcnn", gait_folds(toy_set(), ["points"], tmp_path, BRIEFLY)["points"])
     assert header[1:5] == ["fold 1", "fold 2", "fold 3", "fold 4"] and (rows[1][0], rows[1][-1]) == (
         "walk",
         "93.00%",
@@ -68,5 +86,5 @@ def test_the_papers_tables_stand_beside_the_published_figures(tmp_path):
         for steps_hz in (1.5, 2.5)
         for take, split in enumerate(("train", "valid", "test"))
     ]
-    results = identity_comparison(walks, ["idrad-cnn"], tmp_path, epochs=1)
+    results = identity_comparison(walks, ["idrad-cnn"], tmp_path, BRIEFLY)
     assert results["idrad-cnn"]["split"] == "official" and identity_table(results)[1][0][-1] == "78.46%"

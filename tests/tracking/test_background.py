@@ -5,9 +5,9 @@ import pytest
 
 from simradar import import_recordings, load_recording, simulate
 from simradar.data.recording import ROOM
-from simradar.tracking.background import Background, BackgroundStream
+from simradar.tracking.background import Background
 from simradar.tracking.people import people_in
-from simradar.tracking.tracks import Tracker
+from simradar.tracking.stream import Tracker
 from tests.tracking.clouds import RATE_HZ, body, frames_of, merged, reflector
 
 
@@ -28,17 +28,22 @@ def test_reflectors_go_and_the_person_stays(on_the_spot):
 
 def test_a_stream_never_lets_the_room_through(on_the_spot):
     points, counts, owner = on_the_spot
-    stream = BackgroundStream(RATE_HZ)
-    keep = np.concatenate([stream.keep(frame) for frame in frames_of(points, counts)])
-    assert not keep[owner > 0].any()
-    assert keep[owner == 0].mean() > 0.8
+    tracker = Tracker(RATE_HZ)
+    for frame in frames_of(points, counts):
+        tracker.add(frame)
+        rows = [row for found in tracker.tracks() for row in found.rows]
+        assert not owner[rows].any()
+    assert len(rows) > 0.9 * np.sum(owner == 0)
 
 
 def test_a_stream_learns_furniture_that_arrives_later():
-    chair = reflector(np.random.default_rng(0), (0, 2, 0), 50, 60)
-    stream = BackgroundStream(RATE_HZ)
-    kept = [stream.keep(frame).sum() for frame in [np.empty((0, 5))] * 100 + chair]
-    assert kept[100] == 1 and not any(kept[-20:])
+    rng, tracker = np.random.default_rng(0), Tracker(RATE_HZ)
+    chair = [np.empty((0, 5))] * 100 + reflector(rng, (0.1, 2, 0), 50, 60)
+    points, counts, owner = merged(body(rng, 0, 1.7, 160), chair)
+    for frame in frames_of(points, counts):
+        tracker.add(frame)
+        found = tracker.tracks()
+    assert not owner[found[0].rows].any()
 
 
 def test_an_empty_room_teaches_what_never_repeats():
@@ -72,10 +77,10 @@ def test_the_static_returns_of_a_real_room_are_nobody(real_data, tmp_path):
     counts = np.bincount(recording.point_frames[still], minlength=recording.frames)
     recording = replace(recording, points=recording.points[still], point_counts=counts)
     assert len(recording.points) and next(people_in([recording])).person is None
-    stream, tracker = BackgroundStream(recording.frame_rate_hz), Tracker(recording.frame_rate_hz)
+    tracker = Tracker(recording.frame_rate_hz)
     for frame in range(300):
-        points = recording.frame_points(frame % recording.frames)
-        assert not tracker.step(points[stream.keep(points)])
+        tracker.add(recording.frame_points(frame % recording.frames))
+        assert not tracker.tracks()
 
 
 def test_a_real_squatter_survives(real_data, tmp_path):

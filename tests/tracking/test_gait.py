@@ -1,39 +1,43 @@
 import numpy as np
 import pytest
 
+import kinematics
 from simradar import Recipe, gait_measures
 from simradar.synth.simulation import Simulation
-from simradar.tracking.tracks import follow
+from simradar.tracking.tracks import track
 from studies.people import gait_figures
 from tests.tracking.clouds import RATE_HZ, body, merged
 
 
-def walker(cadence_hz, uneven=0.0, speed_mps=1.0):
-    """Limbs that spread once a step, with every other step slower by the share `uneven`."""
-    frames = body(np.random.default_rng(0), 0, lambda t: 1 + speed_mps * t, 200, points=12)
-    for index, points in enumerate(frames):
-        steps = cadence_hz * index / RATE_HZ
-        limbs_mps = (points[:, 3] - speed_mps) * 0.5 * np.abs(np.sin(np.pi * steps))
-        swing = np.pi / 2 * uneven / (2 - uneven) * np.sin(np.pi * steps)
-        points[:, 3] = speed_mps * (1 + swing) + limbs_mps
-    return gait_measures(follow(*merged(frames)[:2], RATE_HZ))
+def measured(frames):
+    return gait_measures(track(*merged(frames)[:2], RATE_HZ)[0])
 
 
-@pytest.mark.parametrize("cadence_hz", [1.4, 1.75, 2.1])
-def test_a_known_gait_is_recovered(cadence_hz):
-    gait = walker(cadence_hz)
-    assert gait.cadence_hz == pytest.approx(cadence_hz, rel=0.02)
-    assert gait.speed_mps == pytest.approx(1, rel=0.03)
-    assert gait.stride_length_m == pytest.approx(2 / cadence_hz, rel=0.04)
-    assert gait.asymmetry < 0.04
+@pytest.mark.parametrize("subject", range(3))
+def test_the_gait_is_recovered_from_points_on_a_walkers_joints(subject):
+    rng, lane = np.random.default_rng(0), kinematics.Area.rectangle((-0.3, 0.3), (1, 40))
+    motion = kinematics.perform(kinematics.draw_subject(0, subject), "walk", 16, rng, lane, "towards")
+    time_s = np.arange(4, 16, 1 / RATE_HZ)
+    now_m, soon_m = (motion.joints_m(time_s + ahead_s) - [0, 0, 1] for ahead_s in (0, 1e-3))
+    doppler_mps = (np.linalg.norm(soon_m, axis=2) - np.linalg.norm(now_m, axis=2)) / 1e-3
+    points = np.dstack([now_m, doppler_mps, np.full_like(doppler_mps, 50)])
+    gait, truth = measured(list(rng.normal(points, [0.05, 0.03, 0.05, 0.1, 3]))), motion.gait(4, 16)
+    assert gait.cadence_hz == pytest.approx(truth.cadence_hz, rel=0.02)
+    assert gait.speed_mps == pytest.approx(truth.speed_mps, rel=0.03)
+    assert gait.stride_length_m == pytest.approx(truth.stride_length_m, rel=0.04)
 
 
-def test_uneven_steps():
-    assert walker(1.6, uneven=0.3).asymmetry == pytest.approx(0.3, abs=0.05)
+def test_a_cart_has_a_speed_and_no_cadence():
+    rng = np.random.default_rng(0)
+    cart = [
+        rng.normal([0, 1 + t, -0.5, 1, 50], [0.1, 0.1, 0.05, 0.05, 3], (6, 5)) for t in np.arange(200) / 20
+    ]
+    gait = measured(cart)
+    assert gait.speed_mps == pytest.approx(1, rel=0.03) and gait.cadence_hz is gait.stride_length_m is None
 
 
 def test_someone_on_the_spot_has_no_gait():
-    assert walker(1.8, speed_mps=0) is None
+    assert measured(body(np.random.default_rng(0), 0, 1, 200)) is None
 
 
 def test_against_the_simulator(iwr1443):

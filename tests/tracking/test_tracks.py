@@ -6,7 +6,8 @@ from hypothesis.extra.numpy import arrays
 
 from simradar.radar.parts import Mount
 from simradar.tracking.background import Background
-from simradar.tracking.tracks import Tracker, follow, track
+from simradar.tracking.stream import Tracker
+from simradar.tracking.tracks import track
 from tests.tracking.clouds import RATE_HZ, body, frames_of, merged
 
 NOTHING = np.empty((0, 5))
@@ -41,7 +42,8 @@ def test_a_stream_gives_the_tracks_of_the_file_under_lasting_ids(crossing):
     points, counts, _ = crossing
     tracker, sides = Tracker(RATE_HZ), set()
     for frame in frames_of(points, counts):
-        live = tracker.step(frame)
+        tracker.add(frame)
+        live = tracker.tracks()
         sides |= {(found.id, found.centre_m[-1, 0] > 0) for found in live}
     assert len(sides) == 2
     for streamed, whole in zip(live, track(points, counts, RATE_HZ), strict=True):
@@ -72,8 +74,24 @@ def test_someone_who_stops_is_held_in_place(rng):
 def test_someone_who_walks_out_is_gone(rng):
     tracker = Tracker(RATE_HZ)
     for frame in body(rng, lambda t: 1.2 * t, 3, 60) + [NOTHING] * 60:
-        found = tracker.step(frame)
+        tracker.add(frame)
+        found = tracker.tracks()
     assert found[0].stop_frame == 60
+
+
+def test_a_stream_holds_someone_who_stops_as_long_as_a_file_does(rng):
+    tracker, there = Tracker(RATE_HZ), []
+    for index, frame in enumerate(body(rng, 0, lambda t: 4 - 2 * np.exp(-t), 60) + [NOTHING] * 480):
+        tracker.add(frame)
+        if index % 20 == 19:
+            there.append([found.id for found in tracker.tracks() if found.stop_frame == tracker.frames])
+    assert there == [[0]] * 23 + [[]] * 4
+
+
+def test_whoever_enters_where_someone_left_a_while_ago_is_another_person(rng):
+    leaving, entering = (body(rng, x_m, 3, 60) for x_m in (lambda t: 1.2 * t, lambda t: 3.6 - 1.2 * t))
+    found = track(*merged(leaving + [NOTHING] * 80 + entering)[:2], RATE_HZ)
+    assert sorted((one.first_frame, one.stop_frame) for one in found) == [(0, 60), (140, 200)]
 
 
 def test_a_loss_does_not_split_a_person(rng):
@@ -87,14 +105,14 @@ def test_a_radar_that_looks_down_from_the_ceiling(rng):
     mount = Mount(height_m=2.8, tilt_deg=-30)
     points, counts, _ = merged(body(rng, 0, lambda t: 2 + t, 80))
     points[:, :3] = (points[:, :3] - [0, 0, 1.8]) @ np.array(mount.rotation).T
-    found = follow(points, counts, RATE_HZ, mount=mount)
+    (found,) = track(points, counts, RATE_HZ, mount=mount)
     assert len(found.points) > 0.98 * len(points)
     assert (found.centre_m @ np.array(mount.rotation))[40] == pytest.approx([0, 4, -1.8], abs=0.08)
 
 
 def test_false_alarms_are_nobody(rng):
     noise = [rng.uniform([-4, 0, -1, -4, 30], [4, 8, 1, 4, 35], (rng.poisson(0.5), 5)) for _ in range(1200)]
-    assert follow(*merged(noise)[:2], RATE_HZ) is None
+    assert not track(*merged(noise)[:2], RATE_HZ)
 
 
 @given(

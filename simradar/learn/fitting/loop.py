@@ -1,5 +1,6 @@
 """The one training loop."""
 
+import math
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,22 +8,24 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.nn.functional import cross_entropy
 from torch.nn.parallel import DistributedDataParallel
 
 from simradar.errors import InputError
-from simradar.learn.discriminant import solve_head
+from simradar.learn.enrolment.templates import set_class_layer
 from simradar.learn.fitting.machine import Machine
+from simradar.learn.fitting.mirror import NONE, mirror_images
 from simradar.learn.fitting.settings import Training
-from simradar.learn.inputs.cutting import Augmentation
-from simradar.learn.inputs.labelling import Progress
 from simradar.learn.inputs.windows import Windows
 from simradar.learn.model import Card, Model
 from simradar.learn.networks import Network
 from simradar.learn.networks.gait import RANK, GaitNetwork
+from simradar.learn.predictor import Predictor
 from simradar.learn.tensor_file import read_tensors, write_tensors
+from simradar.progress import Progress
 
 CHECKPOINT_EVERY_S = 10.0
+# The classes' mirror images are looked for after these shares of the epochs: the first ones teach the rest.
+MIRROR_SEARCHES = (0.2, 0.35, 0.5)
 CLEARLY_BETTER = 3.0  # standard errors by which an earlier epoch must beat a later one to be kept
 
 
@@ -54,16 +57,17 @@ class Trainer:
         self.model = Model(self.card, self.card.build())
         if self.start:
             _inherit(self.model, self.start)
+        shown = {self.windows.classes[label] for label in self.windows.labels[self.windows.present]}
+        self.unshown = [name for name in self.card.classes if name not in shown]  # known from `start` alone
         network = self.model.network.to(self.machine.device)
         if self.training.frozen:
             network.requires_grad_(False)
             for layer in network.per_class_layers():
                 layer.requires_grad_(True)
         learning = [tensor for tensor in network.parameters() if tensor.requires_grad]
-        self.optimiser = torch.optim.AdamW(learning, weight_decay=self.training.weight_decay, fused=True)
-        self.augmentation = self.training.augmentation or Augmentation.suiting(
-            self.card.task, self.card.classes
-        )
+        rate, decay = self.training.peak_rate(type(network)), self.training.weight_decay
+        self.optimiser = torch.optim.AdamW(learning, rate, weight_decay=decay, fused=True)
+        self.augmentation = self.windows.task.augmentation.changed(**self.training.augmentation or {})
         self.labels = self.windows.labels
         if self.training.shuffle_labels:  # true labels must not pick the epoch either
             self.labels, self.validation = (
@@ -74,6 +78,7 @@ class Trainer:
         present = int(self.windows.present.sum())
         self.steps = self.training.steps_per_epoch(present)
         self.epochs = self.training.epochs_for(present, network)
+        self.scheduler = self.training.scheduler(self.optimiser, self.epochs * self.steps)
         self.best: dict[str, torch.Tensor] = {}
 
     def run(self, checkpoint: Path | None = None, progress: Progress | None = None) -> Model:
@@ -85,6 +90,7 @@ class Trainer:
         shared = DistributedDataParallel(judge) if self.machine.processes > 1 else judge
         while len(self.history) < self.epochs:
             self.history.append(self._epoch(shared, len(self.history), progress))
+            self._find_mirror_images()
             if self.machine.leads:
                 self._validate()
                 if checkpoint and time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
@@ -92,10 +98,28 @@ class Trainer:
                     saved_at = time.monotonic()
         if self.best:
             network.load_state_dict(self.best)
-        if isinstance(network, GaitNetwork) and len(self.card.classes) <= RANK:
-            solve_head(network, self.windows, self.labels, self.training.seed)
+        if self.windows.task.enrols and isinstance(network, GaitNetwork) and len(self.card.classes) <= RANK:
+            set_class_layer(network, self.windows, self.labels, self.training.seed)
         network.cpu().eval()
         return self.model
+
+    def _find_mirror_images(self) -> None:
+        training, windows, epoch = self.training, self.windows, self.history[-1]
+        epoch["mirror_images"] = self.history[-2]["mirror_images"] if len(self.history) > 1 else None
+        unsettled = "mirror" not in (training.augmentation or {}) and windows.preprocessing.sees == "points"
+        due = len(self.history) in {math.ceil(share * self.epochs) for share in MIRROR_SEARCHES}
+        if due and unsettled and windows.task.mirrors and not (training.frozen or training.shuffle_labels):
+            images = mirror_images(self.model, windows).tolist() if self.machine.leads else None
+            epoch["mirror_images"] = self.machine.from_leader(images)
+
+    def _batch(self, chosen: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+        (signal, summary), labels = self.windows.varied(chosen, self.augmentation, rng), self.labels[chosen]
+        if self.history and (images := self.history[-1]["mirror_images"]):
+            others = np.array(images)[labels]
+            mirrored = (others != NONE) & (rng.random(len(labels)) < 0.5)
+            signal[mirrored, ..., 0] *= -1
+            labels = np.where(mirrored, others, labels)
+        return signal, summary, labels
 
     def _epoch(self, shared: torch.nn.Module, epoch: int, progress: Progress | None) -> dict[str, Any]:
         network, machine, training = self.model.network, self.machine, self.training
@@ -106,20 +130,21 @@ class Trainer:
         shared.train(not training.frozen)
         for step, chosen in enumerate(rng.choice(len(self.chances), (self.steps, size), p=self.chances)):
             loading_s -= time.perf_counter()
-            arrays = *self.windows.varied(chosen, self.augmentation, rng), self.labels[chosen]
+            arrays = self._batch(chosen, rng)
             loading_s += time.perf_counter()
             *inputs, labels = (torch.from_numpy(array).to(machine.device) for array in arrays)
-            done, steps = epoch * self.steps + step, self.epochs * self.steps
-            self.optimiser.param_groups[0]["lr"] = training.rate_at(done, steps, network.learning_rate)
             with machine.mixed_precision(network.heavy):
                 verdicts = [logits.float() for logits in shared(*inputs)]
-            losses = [cross_entropy(v, labels, label_smoothing=training.label_smoothing) for v in verdicts]
+            losses = [self.windows.task.loss(v, labels, training.label_smoothing) for v in verdicts]
             self.optimiser.zero_grad()
             torch.stack(losses).sum().backward()
             self.optimiser.step()
+            self.scheduler.step()
+            if self.start and self.unshown:  # with no window of their own, they would only ever be unlearned
+                _copy_classes(self.model, self.start, self.unshown)
             totals += torch.stack([losses[0].detach(), (verdicts[0].argmax(1) == labels).float().mean()])
             if progress and machine.leads:
-                progress(done + 1, steps)
+                progress(epoch * self.steps + step + 1, self.epochs * self.steps)
         mean_loss, accuracy = (totals / self.steps).tolist()
         if not np.isfinite(mean_loss):
             raise InputError(
@@ -135,7 +160,8 @@ class Trainer:
     def _validate(self) -> None:
         if not self.validation:
             return
-        self.history[-1]["validation"] = score = self.model.score(self.validation).balanced_accuracy
+        score = Predictor(self.model).score(self.validation).balanced_accuracy
+        self.history[-1]["validation"] = score
         error = np.sqrt(max(score * (1 - score), 0.05) / len(self.validation))
         if score >= max(epoch["validation"] for epoch in self.history) - CLEARLY_BETTER * error:
             self.best = {name: tensor.clone() for name, tensor in self.model.network.state_dict().items()}
@@ -151,7 +177,8 @@ class Trainer:
         tensors = {
             f"{group}/{name}": tensor for group, named in groups.items() for name, tensor in named.items()
         }
-        write_tensors(path, tensors, {"job": self.card.job, "history": self.history})
+        schedule = {"rate": self.scheduler.get_last_lr()[0], "scheduler": self.scheduler.state_dict()}
+        write_tensors(path, tensors, {"job": self.card.job, "history": self.history, **schedule})
 
     def _restore(self, path: Path) -> None:
         tensors, description = read_tensors(path)
@@ -163,18 +190,22 @@ class Trainer:
         self.model.network.load_state_dict(groups.pop("now"))
         state = {int(parameter): moments for parameter, moments in groups.items()}
         self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state})
+        self.scheduler.load_state_dict(description["scheduler"])
+        self.optimiser.param_groups[0]["lr"] = description["rate"]
 
 
 def _inherit(model: Model, start: Model) -> None:
     """Copy the weights. Outputs for a class that `start` does not know stay as they were initialised."""
     renewed = {id(tensor) for layer in model.network.per_class_layers() for tensor in layer.parameters()}
-    shared = [label for label in model.classes if label in start.classes and model.task == start.task]
-    new_rows, old_rows = ([m.classes.index(label) for label in shared] for m in (model, start))
-    old = start.network.state_dict()
-    with torch.no_grad():
-        for name, tensor in model.network.state_dict(keep_vars=True).items():
-            if id(tensor) in renewed:
-                source = old[name].unflatten(0, (-1, len(start.classes)))
-                tensor.unflatten(0, (-1, len(model.classes)))[:, new_rows] = source[:, old_rows]
-            else:
-                tensor.copy_(old[name])
+    state, old = model.network.state_dict(keep_vars=True), start.network.state_dict()
+    model.network.load_state_dict({k: old[k] for k, v in state.items() if id(v) not in renewed}, strict=False)
+    _copy_classes(model, start, [c for c in model.classes if c in start.classes and model.task == start.task])
+
+
+@torch.no_grad()
+def _copy_classes(model: Model, start: Model, classes: list[str]) -> None:
+    new_rows, old_rows = ([m.classes.index(name) for name in classes] for m in (model, start))
+    for new, old in zip(model.network.per_class_layers(), start.network.per_class_layers(), strict=True):
+        for tensor, source in zip(new.parameters(), old.parameters(), strict=True):
+            rows = source.unflatten(0, (-1, len(start.classes)))[:, old_rows].to(tensor.device)
+            tensor.unflatten(0, (-1, len(model.classes)))[:, new_rows] = rows

@@ -3,41 +3,43 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from simradar.data.excerpts import Excerpt, Task, describe
+from simradar.data.excerpts import Excerpt, describe
+from simradar.data.overlap import Seen
 from simradar.errors import InputError
 from simradar.files import exclusive, write_text
+from simradar.learn.dataset import Dataset
+from simradar.learn.evaluate import listed
 from simradar.learn.fitting.loop import Trainer
 from simradar.learn.fitting.machine import Machine
 from simradar.learn.fitting.settings import Training
-from simradar.learn.inputs.labelling import Clip, Progress
-from simradar.learn.inputs.preprocessing import Preprocessing
 from simradar.learn.inputs.windows import Windows
 from simradar.learn.model import MODEL_FILE, Card, Model
-from simradar.learn.networks import network_named
 from simradar.learn.scores import Score
 from simradar.learn.tensor_file import read_tensors
+from simradar.progress import Progress
 from simradar.radar import Radar
 
 RUNS = Path("runs")
 CHECKPOINT_FILE, RESULTS_FILE, PREDICTIONS_FILE = "checkpoint.safetensors", "results.json", "predictions.csv"
+RESULT_FILES = (RESULTS_FILE, PREDICTIONS_FILE, "report.html")
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
     model: Model
-    folder: Path | None  # None if nothing was saved
+    folder: Path | None  # None under torchrun, in all but the leading process
     results: dict[str, Any]  # plain values: what the folder's results.json holds
 
-    def scored(self, score: Score, **more: Any) -> "Run":
-        """With its test score, which is saved with every window's prediction."""
-        results = self.results | more | {"test": score.summary()}
+    def scored(self, score: Score, about: Mapping[str, Any]) -> "Run":
+        """With its test score and what is known `about` the test, saved with every window's prediction."""
+        results = {**self.results, **about, "test": score.summary()}
         if self.folder:
             score.save_predictions(self.folder / PREDICTIONS_FILE)
             write_text(self.folder / RESULTS_FILE, json.dumps(results, indent=1))
@@ -45,97 +47,131 @@ class Run:
 
 
 def fit(
-    clips: Sequence[Clip],
-    preprocessing: Preprocessing,
-    *,
-    task: Task = "activity",
-    model: str = "points",
-    validation: Sequence[Clip] = (),
-    training: Training | None = None,
+    dataset: Dataset,
+    training: Training,
+    out: Path,
     start: Model | None = None,
-    out: str | Path | None = None,
     numbered: bool = False,
     progress: Progress | None = None,
 ) -> Run:
-    """Train on prepared clips, from the weights of `start` if given.
+    """Train a network, from the weights of `start` if given.
 
     The same call finishes an interrupted run in `out`, or reuses a finished one. If `out` holds different
     work, it is refused, or with `numbered` the run goes beside it as `out-2`.
     """
-    training, machine = training or Training(), Machine.find((training or Training()).device)
-    if network_named(model).sees != preprocessing.sees:
+    plan, machine = dataset.plan, Machine.find(training.device)
+    classes, never_seen, kept = _classes(dataset, start)
+    notes = list(dataset.notes)
+    if training.frozen and not start:
         raise InputError(
-            f"{model} needs {network_named(model).sees}, and these clips hold {preprocessing.sees}."
+            "`frozen` keeps the weights of a model to start from. Give --start, or leave it out."
         )
-    if start and (start.card.network, start.preprocessing) != (model, preprocessing):
-        raise InputError(f"fine-tuning must keep the model ({start.card.network}) and its preprocessing.")
-    windows = Windows(clips, preprocessing, task)
-    classes = [windows.classes[label] for label in sorted(set(windows.labels[windows.present]))]
-    if len(classes) < 2:
-        raise InputError(
-            f"{task} needs at least two classes with {preprocessing.window_s:g} s in which someone is seen; "
-            f"found {', '.join(classes) or 'none'}. Add labelled recordings, or shorten --window."
-        )
-    never_seen = sorted({clip.label(task) for clip in clips} - {"", *classes})
-    windows = Windows(clips, preprocessing, task, classes)
-    card = _card(windows, validation, model, training, start)
+    if kept:
+        training = training.changed(frozen=True)
+        notes.append(f"Only the class layer was trained, so that the model still knows {listed(kept)}.")
+    elif start and (dropped := sorted(set(start.classes) - set(classes))):
+        only_pretrained = plan.task.enrols and "real" not in start.card.sources
+        if not only_pretrained:
+            notes.append(f"The new model lacks {listed(dropped)}. To keep them, add their recordings.")
+    windows, validation = (
+        Windows(signals, plan.preprocessing, plan.task, classes)
+        for signals in (dataset.train, dataset.validation)
+    )
+    card = _card(plan.network, windows, validation, training, start)
     with ExitStack() as held:
-        folder = _claim(Path(out), card.job, numbered, held) if out and machine.leads else None
-        folder = machine.from_leader(folder)
-        if folder and machine.from_leader((folder / MODEL_FILE).exists()):
-            return Run(Model.load(folder), folder if machine.leads else None, read_results(folder))
-        trainer = Trainer(card, windows, Windows(validation, preprocessing, task, classes), training, start)
-        trained = trainer.run(folder / CHECKPOINT_FILE if folder else None, progress)
+        folder = machine.from_leader(_claim(out, card.job, numbered, held) if machine.leads else out)
+        own = folder if machine.leads else None
+        if machine.from_leader((folder / MODEL_FILE).exists()):
+            return Run(Model.load(folder), own, read_results(folder))
+        trainer = Trainer(card, windows, validation, training, start)
+        trained = replace(trainer.run(folder / CHECKPOINT_FILE, progress), folder=folder)
         results = {
             "format_version": 1,
             **card.model_dump(mode="json", include={"network", "task", "classes", "preprocessing"}),
             "never_seen": never_seen,
+            "notes": notes,
             "training": training.model_dump(mode="json"),
             "device": f"{machine.processes} × {machine.device.type}",
-            "data": describe({clip.excerpt for clip in windows.clips}),
+            "data": describe(_excerpts(windows)),
             "windows": int(windows.present.sum()),
             "history": trainer.history,
         }
-        if folder and machine.leads:
+        if machine.leads:
             write_text(folder / RESULTS_FILE, json.dumps(results, indent=1))
             trained.save(folder)  # last, because it marks the run as finished
             (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
-    return Run(trained, folder if machine.leads else None, results)
+    return Run(trained, own, results)
 
 
 def read_results(folder: Path) -> dict[str, Any]:
     try:
         return dict(json.loads((folder / RESULTS_FILE).read_bytes()))
     except (FileNotFoundError, ValueError, TypeError):
-        raise InputError(
-            f"{folder / RESULTS_FILE}: missing or damaged. Delete {folder} and train again."
-        ) from None
+        raise InputError(f"{folder / RESULTS_FILE}: missing or damaged. Train into another --out.") from None
 
 
 def latest_runs(under: str | Path = RUNS) -> list[Path]:
-    """The folders that hold a finished model, newest first."""
+    """The folders that hold a finished model, newest first. Controls are meant to fail, and are left out."""
     models = sorted(Path(under).rglob(MODEL_FILE), key=lambda path: path.stat().st_mtime, reverse=True)
-    return [path.parent for path in models]
+    return [path.parent for path in models if not _is_control(path.parent)]
+
+
+def _is_control(folder: Path) -> bool:
+    with suppress(InputError, KeyError):
+        results = read_results(folder)
+        return results["training"]["shuffle_labels"] or results["preprocessing"]["keep"] != "person"
+    return False
+
+
+def _classes(dataset: Dataset, start: Model | None) -> tuple[list[str], list[str], list[str]]:
+    """The model's; those in whose windows nobody is seen; and those that only `start` knows."""
+    plan = dataset.plan
+    windows = Windows(dataset.train, plan.preprocessing, plan.task)
+    shown = {windows.classes[label] for label in windows.labels[windows.present]}
+    # A new class could take the place of one that has no window to defend it, so then none is kept.
+    inherits = start and start.task == plan.task.name and not plan.task.enrols and shown <= set(start.classes)
+    kept = set(start.classes) - shown if start and inherits else set()
+    if not shown or len(shown | kept) < 2:
+        raise InputError(
+            f"{plan.task.name} needs at least two classes with {plan.preprocessing.window_s:g} s in which "
+            f"someone is seen; found {listed(sorted(shown)) or 'none'}. Add labelled recordings, or shorten "
+            "--window."
+        )
+    return sorted(shown | kept), sorted(set(windows.classes) - shown - kept), sorted(kept)
+
+
+def _excerpts(*parts: Windows) -> list[Excerpt]:
+    return list(dict.fromkeys(s.excerpt for windows in parts for s in windows.signals if s.excerpt))
 
 
 def _card(
-    windows: Windows, validation: Sequence[Clip], network: str, training: Training, start: Model | None
+    network: str, windows: Windows, validation: Windows, training: Training, start: Model | None
 ) -> Card:
-    clips = list(dict.fromkeys(windows.clips))
-    excerpts = {clip.excerpt for clip in [*clips, *validation]}
-    before = start.card if start else None
-    card = Card(
+    excerpts = _excerpts(windows, validation)
+    blank = Card(
         network=network,
-        task=windows.task,
+        task=windows.task.name,
         classes=tuple(windows.classes),
         preprocessing=windows.preprocessing,
-        radars=_merged(before and before.radars, (e.radar.name for e in excerpts if e.radar)),
-        radar=_main_radar([clip.excerpt for clip in clips]) or (before.radar if before else None),
-        sources=_merged(before and before.sources, (e.source or "real" for e in excerpts)),
-        seen=_merged(before and before.seen, ((e.fingerprint, e.start, e.stop) for e in excerpts)),
     )
-    used = [(c.excerpt.fingerprint, c.start, c.stop, c.label(windows.task)) for c in [*clips, *validation]]
-    job = [card.model_dump(), training.model_dump(exclude={"device"}), used, before and before.job]
+    before = start.card if start else blank
+    seen, seeds = before.trained_on | Seen.of(excerpts), [e.seed for e in excerpts if e.seed is not None]
+    card = blank.model_copy(
+        update={
+            "radars": tuple(sorted({*before.radars, *(e.radar.name for e in excerpts if e.radar)})),
+            "radar": _main_radar(_excerpts(windows)) or before.radar,
+            "sources": tuple(sorted({*before.sources, *(e.source for e in excerpts)})),
+            "seed": min(seeds, default=None) if before.seed is None else before.seed,
+            "seen": seen.spans,
+            "marks": seen.marks,
+            "fitted_to": tuple(
+                sorted({*before.fitted_to, *(span for e in excerpts for span in e.fitted_to)})
+            ),
+        }
+    )
+    signals, target = [*windows.signals, *validation.signals], windows.task.target
+    used = [(s.excerpt and s.excerpt.fingerprint, s.start_s, s.frames, s.label(target)) for s in signals]
+    job = [card.model_dump(), training.model_dump(exclude={"device"}), used, before.job]
     return card.model_copy(update={"job": hashlib.sha256(json.dumps(job).encode()).hexdigest()[:20]})
 
 
@@ -150,21 +186,18 @@ def _main_radar(excerpts: Sequence[Excerpt]) -> Radar | None:
     return Radar.checked(planned) if planned else known[0].radar
 
 
-def _merged(earlier: Any, new: Iterable[Any]) -> tuple[Any, ...]:
-    return tuple(sorted({*(earlier or ()), *new}))
-
-
 def _claim(out: Path, job: str, numbered: bool, held: ExitStack) -> Path:
-    """Lock a folder that is free, or holds this same job."""
+    """Lock a folder that holds none of a run's files, or this same job."""
     for number in count(1):
         folder = out.with_name(f"{out.name}-{number}") if number > 1 else out
         with ExitStack() as trying:
             trying.enter_context(exclusive(folder))
             stored = [path for name in (MODEL_FILE, CHECKPOINT_FILE) if (path := folder / name).exists()]
-            free = not stored and not (folder / RESULTS_FILE).exists()
-            if free or (stored and read_tensors(stored[0])[1].get("job") == job):
+            taken = [name for name in RESULT_FILES if (folder / name).exists()]
+            if (not stored and not taken) or (stored and read_tensors(stored[0])[1].get("job") == job):
                 held.push(trying.pop_all())
                 return folder
         if not numbered:
             break
-    raise InputError(f"{out}: holds a run with other data or settings. Use another --out, or delete it.")
+    holds = "a run with other data or settings" if stored else f"a {taken[0]} that training would replace"
+    raise InputError(f"{out}: holds {holds}. Use another --out.")

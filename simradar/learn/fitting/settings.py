@@ -1,17 +1,22 @@
 """How long and how fast a network learns."""
 
 import math
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, field_validator
+from torch.optim import Optimizer, lr_scheduler
 
-from simradar.learn.inputs.cutting import Augmentation
+from simradar.learn.inputs.augmentation import Augmentation
 from simradar.learn.networks import Network
 from simradar.settings import Frozen
 
+Schedule = Literal["cosine", "constant", "mc3dcnn-paper"]
+Device = Literal["auto", "cpu", "cuda"]
 SMALLEST_EPOCH = 256  # windows
 FEWEST_EPOCHS = 4
 WARM_UP = 0.08
+PAPER_RATE, PAPER_STEPS, PAPER_DECAY = 1e-5, 20_000, 0.9
 
 
 class Training(Frozen):
@@ -20,15 +25,28 @@ class Training(Frozen):
     epochs: int | None = Field(None, ge=1, le=100_000)
     batch: int = Field(32, ge=2, le=65_536)  # windows in one step, over all processes
     learning_rate: float | None = Field(None, gt=0, le=1)
-    schedule: Literal["cosine", "constant", "mc3dcnn-paper"] = "cosine"
+    schedule: Schedule = "cosine"
     weight_decay: float = Field(0.05, ge=0)
     label_smoothing: float = Field(0.05, ge=0, lt=1)
-    augmentation: Augmentation | None = None
+    augmentation: dict[str, float] | None = None  # changes to the task's `Augmentation`
     real_share: float = Field(0.3, gt=0, lt=1)  # of the windows of a class that has both kinds
     frozen: bool = False  # learn only the layers that have outputs for each class
     shuffle_labels: bool = False  # a control: the score should then be chance
     seed: int = Field(0, ge=0, lt=2**32)
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Device = "auto"
+
+    @field_validator("augmentation", mode="before")
+    @classmethod
+    def _checked_changes(cls, changes: Any) -> Any:
+        if isinstance(changes, Mapping):
+            return Augmentation.checked(changes).model_dump(exclude_unset=True)
+        return changes.model_dump() if isinstance(changes, Augmentation) else changes
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any], base: Self | None = None) -> Self:
+        """`base`, changed by those of a function's arguments that are settings and not None."""
+        given = {name: v for name, v in arguments.items() if name in cls.model_fields and v is not None}
+        return cls.checked((base.model_dump() if base else {}) | given)
 
     def steps_per_epoch(self, windows: int) -> int:
         """An epoch draws as many windows as fit side by side in the data."""
@@ -38,10 +56,15 @@ class Training(Frozen):
         fitting = round(network.windows_to_converge / max(windows, SMALLEST_EPOCH))
         return self.epochs or min(max(fitting, FEWEST_EPOCHS), network.most_epochs)
 
-    def rate_at(self, step: int, steps: int, default: float) -> float:
-        if self.schedule == "mc3dcnn-paper":
-            return (self.learning_rate or 1e-5) * 0.9 ** (step // 20_000)
-        peak, done = self.learning_rate or default, (step + 0.5) / steps
-        if self.schedule == "constant":
-            return peak
-        return peak * min(done / WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+    def peak_rate(self, network: type[Network]) -> float:
+        return self.learning_rate or (
+            PAPER_RATE if self.schedule == "mc3dcnn-paper" else network.learning_rate
+        )
+
+    def scheduler(self, optimiser: Optimizer, steps: int) -> lr_scheduler.LRScheduler:
+        """For an optimiser that is set to the peak rate."""
+        if self.schedule == "cosine":
+            peak, total = optimiser.defaults["lr"], max(steps, math.ceil(2 / WARM_UP))
+            return lr_scheduler.OneCycleLR(optimiser, peak, total, pct_start=WARM_UP, cycle_momentum=False)
+        decay = PAPER_DECAY if self.schedule == "mc3dcnn-paper" else 1.0
+        return lr_scheduler.StepLR(optimiser, PAPER_STEPS, decay)

@@ -1,138 +1,95 @@
-"""Cutting a batch of windows out of signals, and varying them for training."""
+"""Cutting windows out of signals, as the two arrays that a network takes."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
-from pydantic import Field
 
-from simradar.data.excerpts import Task
 from simradar.dsp.envelopes import statistical_features
+from simradar.learn.inputs.augmentation import (
+    BLANK,
+    CONTRAST,
+    DROPOUT,
+    JITTER_M,
+    LIFT_M,
+    MIRROR,
+    NOISE,
+    SEED,
+    SIZE,
+    SPEED,
+    TEMPO,
+    UNCHANGED,
+)  # fmt: skip
 from simradar.learn.inputs.preprocessing import MAX_POINTS, Preprocessing
 from simradar.learn.inputs.signals import Signal
-from simradar.settings import Frozen
 
 Batch = tuple[NDArray[np.float32], NDArray[np.float32]]
-UNCHANGED = np.array([1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0], np.float64)
 NOISE_TABLE = np.random.default_rng(0).standard_normal(1 << 16, np.float32)
-MIRROR, TEMPO, SIZE, SPEED, LIFT_M, DROPOUT, JITTER_M, CONTRAST, BLANK, NOISE, SEED = range(11)
+PRESENT_SHARE = 0.07  # of a window's frames must show the person
+SHORTEST_SHARE = 0.5  # of a window; a signal that fills this much is padded with empty frames
 
 
-class Augmentation(Frozen):
-    """The most by which a training window may differ from what was recorded."""
-
-    mirror: bool = True  # swap left and right
-    tempo: float = Field(0.2, ge=0, le=1)  # this and the next two are natural logarithms of a factor
-    size: float = Field(0.15, ge=0, le=1)
-    contrast: float = Field(0.3, ge=0, le=1)  # of intensities; their level is always normalised away
-    lift_m: float = Field(0.25, ge=0, le=2)  # an error in the radar's height or tilt
-    dropout: float = Field(0.4, ge=0, lt=1)  # the share of points lost, or of a spectrogram's faint end
-    jitter_m: float = Field(0.05, ge=0, le=1)
-    # The rest are for spectrograms.
-    blank: float = Field(0.0, ge=0, lt=1)  # the share of frames blanked, in one stretch
-    noise: float = Field(0.0, ge=0, le=1)  # as a share of the peak
-
-    @classmethod
-    def suiting(cls, task: Task, classes: Sequence[str]) -> Self:
-        """Never vary what tells the classes apart: a person's size, tempo and side, or a gesture's."""
-        if task == "identity":
-            slight = {"tempo": 0.02, "contrast": 0.15, "lift_m": 0.02, "dropout": 0.25, "jitter_m": 0.02}
-            return cls(mirror=False, size=0, blank=0.1, noise=0.03, **slight)
-        names = " ".join(classes).lower()
-        sided = any(word in names for word in ("left", "right", "clockwise"))
-        return cls(mirror=not sided, tempo=0.03 if "slow" in names or "fast" in names else 0.2)
-
-    def draw(self, rng: np.random.Generator, windows: int) -> NDArray[np.float64]:
-        """(window, 11), indexed by the constants above."""
-        either, some = rng.uniform(-1, 1, (5, windows)), rng.random((4, windows))
-        tempo, size = np.exp(self.tempo * either[0]), np.exp(self.size * either[1])
-        return np.column_stack(
-            [
-                np.where(self.mirror & (either[2] < 0), -1, 1),
-                tempo,
-                size,
-                tempo * size,
-                self.lift_m * either[3],
-                self.dropout * some[0] ** 2,
-                self.jitter_m * some[1],
-                np.exp(self.contrast * either[4]),
-                self.blank * some[2],
-                self.noise * some[3] ** 2,
-                rng.integers(1 << 31, size=windows),
-            ]
-        )
-
-
-class Place(NamedTuple):
-    """A window that starts at frame `start` of a signal, and may use frames `first` up to `end`."""
+class Window(NamedTuple):
+    """`frames` of a signal from `start` on, both in the signal's own frames."""
 
     signal: Signal
-    first: int
-    end: int
     start: float
+    frames: float
 
     @property
     def start_s(self) -> float:
-        return self.start / self.signal.frame_rate_hz
+        """From the recording's start."""
+        return self.signal.start_s + self.start / self.signal.frame_rate_hz
 
-    def shows_someone(self, preprocessing: Preprocessing) -> bool:
-        stop = self.start + preprocessing.window_s * self.signal.frame_rate_hz
-        return self.signal.shows_someone(round(self.start), round(stop))
+    @property
+    def end_s(self) -> float:
+        return self.start_s + self.frames / self.signal.frame_rate_hz
+
+    @property
+    def shown_share(self) -> float:
+        """Of its frames, those that show the person."""
+        offsets = self.signal.offsets[round(self.start) : round(self.start + self.frames) + 1]
+        return int(np.count_nonzero(offsets[1:] != offsets[:-1])) / self.frames
+
+    @property
+    def shows_someone(self) -> bool:
+        return self.shown_share >= PRESENT_SHARE
 
 
-def places_in(
-    preprocessing: Preprocessing,
-    signal: Signal,
-    first: int = 0,
-    end: int | None = None,
-    hop_s: float | None = None,
-) -> list[Place]:
-    """Every window that fits, side by side unless `hop_s` says otherwise."""
-    end = signal.frames if end is None else end
-    length, hop = (
-        s * signal.frame_rate_hz for s in (preprocessing.window_s, hop_s or preprocessing.window_s)
-    )
-    count = (
-        int((end - first + 0.5 - length) // hop) + 1
-    )  # half a frame of slack for rates that differ a little
-    return [Place(signal, first, end, first + index * hop) for index in range(count)]
+def windows_in(signal: Signal, window_s: float, hop_s: float | None = None, first: float = 0) -> list[Window]:
+    """Every window that fits from frame `first` on, side by side unless `hop_s` says otherwise."""
+    length, hop = (seconds * signal.frame_rate_hz for seconds in (window_s, hop_s or window_s))
+    count = int((signal.frames - first + 0.5 - length) // hop) + 1  # half a frame of slack for odd rates
+    padded = signal.frames - first >= SHORTEST_SHARE * length
+    return [Window(signal, first + index * hop, length) for index in range(max(count, padded))]
 
 
 def cut(
-    preprocessing: Preprocessing, places: Sequence[Place], changes: NDArray[np.float64] | None = None
+    preprocessing: Preprocessing, windows: Sequence[Window], changes: NDArray[np.float64] | None = None
 ) -> Batch:
     """The network's two inputs for these windows, each altered by its row of `changes`."""
     frames, axis = preprocessing.frames, np.array(preprocessing.velocity_mps)
     as_points = preprocessing.sees == "points"
-    windows = np.zeros((len(places), frames, *((MAX_POINTS, 5) if as_points else axis.shape)), np.float32)
-    summary = np.zeros((len(places), frames, 4) if as_points else (len(places), 4), np.float32)
-    for index, (signal, first, end, start) in enumerate(places):
-        change = UNCHANGED if changes is None else changes[index]
+    inputs = np.zeros((len(windows), frames, *((MAX_POINTS, 5) if as_points else axis.shape)), np.float32)
+    summary = np.zeros((len(windows), frames, 4) if as_points else (len(windows), 4), np.float32)
+    for index, (signal, start, _) in enumerate(windows):
+        change, end = UNCHANGED if changes is None else changes[index], signal.frames
         native = signal.frame_rate_hz / preprocessing.frame_rate_hz
-        step = min(native * change[TEMPO], max(native, (end - first) / frames))
-        start = float(max(first, min(start, end - step * frames)))
+        step = min(native * change[TEMPO], max(native, end / frames))
+        start = float(max(0, min(start, end - step * frames)))
         if as_points:
-            _cut_points(
-                signal.rows,
-                signal.offsets,
-                signal.body,
-                start,
-                step,
-                end,
-                change,
-                windows[index],
-                summary[index],
-            )
+            arrays = signal.rows, signal.offsets, signal.body
+            _cut_points(*arrays, start, step, end, change, inputs[index], summary[index])
         else:
-            _cut_spectrogram(signal.rows, axis, start, step, end, change, windows[index])
+            _cut_spectrogram(signal.rows, axis, start, step, end, change, inputs[index])
             # The features start with the window, or as much earlier as it takes to fit their longer span.
             span = round(preprocessing.feature_frames * native)
-            begin = max(first, min(int(start), end - span))
-            features = statistical_features(signal.body[begin : min(end, begin + span)], signal.frame_rate_hz)
+            begin = max(0, min(int(start), end - span))
+            features = statistical_features(signal.body[begin : begin + span], signal.frame_rate_hz)
             summary[index] = features * change[[SPEED, SPEED, SPEED, TEMPO]] ** (1, 1, 1, -1)
-    return windows, summary
+    return inputs, summary
 
 
 @njit(cache=True, inline="always")

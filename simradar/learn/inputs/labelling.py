@@ -1,124 +1,83 @@
-"""Recordings to clips: one person doing one thing, with the background gone."""
+"""Recordings to labelled signals: one for each episode in which someone does one thing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import groupby
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from simradar.data.excerpts import Excerpt, Task
-from simradar.data.recording import Recording
+from simradar.data.excerpts import Episode, Excerpt, Label
+from simradar.data.recording import EMPTY, Recording
+from simradar.learn.inputs.cutting import SHORTEST_SHARE
 from simradar.learn.inputs.preprocessing import Preprocessing
 from simradar.learn.inputs.signals import Signal, point_signal, spectrogram_signal
 from simradar.learn.inputs.spool import Spool
-from simradar.tracking.people import People, people_in
-from simradar.tracking.tracks import Track
+from simradar.progress import Progress
+from simradar.tracking.people import People, people_of
+from simradar.tracking.tracks import Track, merged
 
-Progress = Callable[[float, float], None]
 STEADY_S, STEADY_SHARE = 10.0, 0.8
 MOTION_AROUND_S = 1.0  # a spectrogram's motion starts and ends where this long is mostly moving
 
 
-@dataclass(frozen=True, eq=False)
-class Clip:
-    """Frames `start` up to `stop` of a signal, which begins where its excerpt does."""
-
-    excerpt: Excerpt
-    subject: str
-    activity: str
-    signal: Signal
-    start: int
-    stop: int
-
-    @property
-    def seconds(self) -> float:
-        return (self.stop - self.start) / self.signal.frame_rate_hz
-
-    def label(self, task: Task) -> str:
-        return self.activity if task == "activity" else self.subject
-
-
-def prepare(
+def labelled_signals(
     excerpts: Sequence[Excerpt], preprocessing: Preprocessing, progress: Progress | None = None
-) -> list[Clip]:
-    """The clips of these recordings, in order. Their backgrounds are learned from them alone, and from the
+) -> list[Signal]:
+    """In the order of the excerpts. Their backgrounds are learned from them alone, and from the
     recordings of the empty room among them that have the same session."""
     excerpts = preprocessing.usable(excerpts)
     wanted = [excerpt for excerpt in excerpts if not excerpt.empty]
-    spool, found = Spool(), dict[Excerpt, list[Clip]]()
-    for excerpt, people in _signals(excerpts, preprocessing):
+    spool, found = Spool(), dict[Excerpt, list[Signal]]()
+    for excerpt, everyone in _signals(excerpts, preprocessing):
         found[excerpt] = []
-        for subject, activities, signal in people:
-            kept = Signal(signal.frame_rate_hz, *map(spool.keep, (signal.rows, signal.offsets, signal.body)))
-            start, stop = (
-                _motion(kept, preprocessing) if preprocessing.reads == "spectrogram" else (0, kept.frames)
-            )
-            for activity, first, end in _episodes(activities, kept.frames):
-                if min(stop, end) > max(start, first):
-                    found[excerpt].append(
-                        Clip(excerpt, subject, activity, kept, max(start, first), min(stop, end))
-                    )
+        for person, whole in enumerate(everyone):
+            arrays = {name: spool.keep(getattr(whole, name)) for name in ("rows", "offsets", "body")}
+            whole = replace(whole, excerpt=excerpt, start_s=excerpt.start / excerpt.frame_rate_hz, **arrays)
+            own = [episode for episode in excerpt.episodes if episode.person == person]
+            found[excerpt] += _episodes(whole, own, excerpt, preprocessing)
         if progress:
             progress(len(found), len(wanted))
-    return [clip for excerpt in wanted for clip in found[excerpt]]
-
-
-Person = tuple[str, Sequence[str], Signal]  # subject, activities evenly spread over the frames, signal
+    return [signal for excerpt in wanted for signal in found[excerpt]]
 
 
 def _signals(
     excerpts: Sequence[Excerpt], preprocessing: Preprocessing
-) -> Iterator[tuple[Excerpt, list[Person]]]:
+) -> Iterator[tuple[Excerpt, list[Signal]]]:
+    """For each labelled person, a signal over all of the excerpt."""
     if preprocessing.reads == "spectrogram":
         for excerpt in excerpts:
-            if not excerpt.empty:
-                recording = excerpt.load()
-                labels = _labels(recording)
-                # A spectrogram cannot keep people apart, so a scene of several has no label.
-                subject, activities = labels[0] if len(labels) == 1 else ("", [""])
-                yield excerpt, [(subject, activities, signal_of_spectrogram(recording, preprocessing))]
+            if not excerpt.empty:  # a spectrogram cannot keep people apart, so a scene of several gives none
+                alone = _persons(excerpt) == 1
+                yield excerpt, [spectrogram_signal(preprocessing, excerpt.load())] if alone else []
         return
-    for session, everyone in sessions(excerpts):
-        for excerpt, people in zip(session, everyone, strict=True):
-            labels, mount = _labels(people.recording), excerpt.mount
-            tracks = _own_tracks(people, len(labels))
-            if preprocessing.keep == "background":
-                tracks = [_background(people)] * len(labels)
-            signals = [point_signal(preprocessing, track, mount) for track in tracks]
-            yield excerpt, [(*label, signal) for label, signal in zip(labels, signals, strict=True)]
+    for excerpt, people in people_of(excerpts):
+        tracks = _own_tracks(people, _persons(excerpt))
+        if preprocessing.keep == "background":
+            tracks = [_at_radar(people.recording, np.flatnonzero(~people.foreground))] * len(tracks)
+        yield excerpt, [point_signal(preprocessing, track, excerpt.mount) for track in tracks]
 
 
-def sessions(excerpts: Sequence[Excerpt]) -> Iterator[tuple[list[Excerpt], Iterator[People]]]:
-    """The excerpts that share a room, and the people in each. Every synthetic recording has its own room."""
-    rooms = defaultdict(list)
-    for excerpt in excerpts:
-        rooms[excerpt if excerpt.synthetic else (excerpt.source, excerpt.session)].append(excerpt)
-    for room in rooms.values():
-        if occupied := [excerpt for excerpt in room if not excerpt.empty]:
-            references = [e.load() if len(occupied) == 1 else e.reference() for e in occupied]
-            yield occupied, people_in(references, [e.reference() for e in room if e.empty])
+def _persons(excerpt: Excerpt) -> int:
+    return 1 + max(episode.person for episode in excerpt.episodes)
 
 
-def signal_of_spectrogram(recording: Recording, preprocessing: Preprocessing) -> Signal:
-    assert recording.spectrogram is not None and recording.velocity_mps is not None
-    return spectrogram_signal(
-        preprocessing, recording.frame_rate_hz, recording.spectrogram, recording.velocity_mps, recording.scale
-    )
-
-
-def _labels(recording: Recording) -> list[tuple[str, Sequence[str]]]:
-    if recording.person_activity is None or not recording.person_subject:
-        return [(recording.subject, [recording.activity])]
-    return list(zip(recording.person_subject, recording.person_activity.T.tolist(), strict=True))
-
-
-def _episodes(activities: Sequence[str], frames: int) -> Iterator[tuple[str, int, int]]:
-    start = 0
-    for activity, run in groupby(activities):
-        stop = start + len(list(run))
-        yield activity, start * frames // len(activities), stop * frames // len(activities)
-        start = stop
+def _episodes(
+    whole: Signal, episodes: Sequence[Episode], excerpt: Excerpt, preprocessing: Preprocessing
+) -> Iterator[Signal]:
+    """An episode that fills most of a window takes in the frames around it. Shorter ones are left out."""
+    first, last = _motion(whole, preprocessing) if preprocessing.reads == "spectrogram" else (0, whole.frames)
+    window, frames = round(preprocessing.window_s * whole.frame_rate_hz), excerpt.stop - excerpt.start
+    for episode in episodes:
+        start, stop = ((f - excerpt.start) * whole.frames // frames for f in (episode.start, episode.stop))
+        start, stop = max(start, first), min(stop, last)
+        if episode.activity == EMPTY or stop - start < SHORTEST_SHARE * window:
+            continue
+        if stop - start < window:
+            if whole.frames < window and not excerpt.whole:  # padding would stand for frames that exist
+                continue
+            start = max(0, min((start + stop - window) // 2, whole.frames - window))
+            stop = min(whole.frames, start + window)
+        yield replace(whole.cut(start, stop), subject=episode.subject, activity=episode.activity)
 
 
 def _motion(signal: Signal, preprocessing: Preprocessing) -> tuple[int, int]:
@@ -139,36 +98,15 @@ def _own_tracks(people: People, persons: int) -> list[Track]:
     """One track over all frames for each labelled person. Among several, each track found goes to the person
     who owns most of its points, so a missed or swapped person costs accuracy as it would in use."""
     recording = people.recording
+    nobody = _at_radar(recording, np.empty(0, np.int64))
     if persons == 1:
-        return [people.person or _joined(recording, [])]
+        return [people.person or nobody]
     owned: list[list[Track]] = [[] for _ in range(persons)]
     for track in people.tracks if recording.point_owner is not None else []:
         owners = np.asarray(recording.point_owner)[track.rows]
         if (owners >= 0).any():
             owned[np.bincount(owners[owners >= 0]).argmax()].append(track)
-    return [_joined(recording, tracks) for tracks in owned]
-
-
-def _joined(recording: Recording, tracks: Sequence[Track]) -> Track:
-    """Where tracks overlap, the earlier in the list counts."""
-    centre_m, velocity_mps = np.zeros((2, recording.frames, 3), np.float32)
-    free, rows = np.ones(recording.frames, bool), [np.empty(0, np.int64)]
-    for track in tracks:
-        own = free[track.first_frame : track.stop_frame].copy()
-        frames = track.first_frame + np.flatnonzero(own)
-        centre_m[frames], velocity_mps[frames], free[frames] = (
-            track.centre_m[own],
-            track.velocity_mps[own],
-            False,
-        )
-        rows.append(track.rows[own[track.point_frames]])
-    return replace(
-        _at_radar(recording, np.sort(np.concatenate(rows))), centre_m=centre_m, velocity_mps=velocity_mps
-    )
-
-
-def _background(people: People) -> Track:
-    return _at_radar(people.recording, np.flatnonzero(~people.foreground))
+    return [merged(tracks, 0, recording.frames) if tracks else nobody for tracks in owned]
 
 
 def _at_radar(recording: Recording, rows: np.ndarray) -> Track:
@@ -186,29 +124,27 @@ def _at_radar(recording: Recording, rows: np.ndarray) -> Track:
     )
 
 
-def within_budget(clips: Sequence[Clip], task: Task, seconds: float | None, seed: int = 0) -> list[Clip]:
-    """At most `seconds` of each class: whole clips in random order, the last one cut to fit.
+def within_budget(
+    signals: Sequence[Signal], label: Label, seconds: float, window_s: float, seed: int = 0
+) -> list[Signal]:
+    """At most `seconds` of each class: whole signals in random order, the last one cut to fit.
 
     A larger budget with the same seed holds all that a smaller one does. The cut counts from where the
     person is first seen steadily, as whoever made a short recording would count.
     """
-    if seconds is None:
-        return list(clips)
     kept, left_s = [], defaultdict[str, float](lambda: seconds)
-    for index in np.random.default_rng(seed).permutation(len(clips)):
-        clip = clips[index]
-        rate_hz, label = clip.signal.frame_rate_hz, clip.label(task)
-        start = _settled(clip)
-        stop = min(clip.stop, start + int(left_s[label] * rate_hz + 1e-6))
-        if stop > start:
-            kept.append(replace(clip, start=start, stop=stop))
-            left_s[label] -= kept[-1].seconds
+    for index in np.random.default_rng(seed).permutation(len(signals)):
+        signal = signals[index]
+        start, allowed = _settled(signal), int(left_s[signal.label(label)] * signal.frame_rate_hz + 1e-6)
+        if allowed >= min(signal.frames, window_s * signal.frame_rate_hz - 0.5):
+            kept.append(signal.cut(start, min(signal.frames, start + allowed)))
+            left_s[signal.label(label)] -= kept[-1].seconds
     return kept
 
 
-def _settled(clip: Clip) -> int:
-    """The first frame from which the person shows nearly as often as they ever do in this clip."""
-    span = min(clip.stop - clip.start, round(STEADY_S * clip.signal.frame_rate_hz))
-    seen = np.cumsum(np.diff(clip.signal.offsets[clip.start : clip.stop + 1], prepend=-1) > 0)
+def _settled(signal: Signal) -> int:
+    """The first frame from which the person shows nearly as often as they ever do in this signal."""
+    span = min(signal.frames, round(STEADY_S * signal.frame_rate_hz))
+    seen = np.cumsum(np.diff(signal.offsets, prepend=-1) > 0)
     shown: np.ndarray = seen[span:] - seen[:-span]
-    return clip.start + int(np.argmax(shown >= STEADY_SHARE * shown.max()))
+    return int(np.argmax(shown >= STEADY_SHARE * shown.max()))

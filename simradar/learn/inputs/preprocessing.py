@@ -7,8 +7,10 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field
 
-from simradar.data.excerpts import Excerpt, Task, classes_of
+from simradar.data.excerpts import Excerpt, classes_of
 from simradar.errors import InputError
+from simradar.learn.tasks import ACTIVITY, Task
+from simradar.radar.parts import Mount
 from simradar.settings import Frozen
 
 Product = Literal["points", "spectrogram"]
@@ -21,7 +23,8 @@ MIN_AXIS_SHARE = 0.45  # of the model's velocity span must be measured
 STATIC_MPS = 0.05  # slower echoes are the room's
 POINT_AXIS_MPS = np.linspace(-4, 4, 33)
 IDRAD_BINS = np.r_[24:127, 130:232]
-MCL_FEATURE_S = 11.0
+SPECTROGRAM_WINDOW_S = 3.0
+HOP_S = 0.5
 
 
 class Preprocessing(Frozen):
@@ -32,39 +35,57 @@ class Preprocessing(Frozen):
     feature_frames: int = Field(ge=4, le=4096)  # over which MCL's statistical features are taken
     velocity_mps: tuple[float, ...] = Field((), max_length=4096)  # the spectrogram's bins
     one_way: bool = False  # a spectrogram's approaches are mirrored, so that everyone seems to recede
-    mount_height_m: float = 1.0  # assumed for a recording that does not give its own
+    mount_height_m: float = 1.0  # these two are assumed for a recording whose mount is not known
+    mount_tilt_deg: float = 0.0
     keep: Literal["person", "background"] = "person"  # "background" is a control: all but the person
 
     @property
     def window_s(self) -> float:
         return self.frames / self.frame_rate_hz
 
+    @property
+    def hop_s(self) -> float:
+        """Between the windows that get a label: about half a second, and a whole share of a window."""
+        return self.window_s / max(1, round(self.window_s / HOP_S))
+
+    def seconds_in(self, windows: int) -> float:
+        """How long that many consecutive windows last together."""
+        return windows and self.window_s + self.hop_s * (windows - 1)
+
+    @property
+    def assumed_mount(self) -> Mount:
+        return Mount(height_m=self.mount_height_m, tilt_deg=self.mount_tilt_deg)
+
     @classmethod
     def matching(
         cls,
         excerpts: Sequence[Excerpt],
         sees: Product = "points",
-        task: Task = "activity",
+        task: Task = ACTIVITY,
         window_s: float | None = None,
     ) -> Self:
         """The settings that suit these training recordings. Real ones decide, where there are any."""
         leading = [e for e in excerpts if not e.synthetic] or list(excerpts)
-        classes = {p: classes_of([e for e in leading if p in e.products], task) for p in MAX_FRAME_RATE_HZ}
+        classes = {
+            p: classes_of([e for e in leading if p in e.products], task.target) for p in MAX_FRAME_RATE_HZ
+        }
         # Points stand in for spectrograms where those are missing, or alone leave nothing to tell apart.
         spectrograms = sees == "spectrogram" and any("spectrogram" in e.products for e in leading)
         spectrograms &= not len(classes["spectrogram"]) < 2 <= len(classes["points"])
         reads: Product = "spectrogram" if spectrograms else "points"
         if not (usable := [e for e in leading if reads in e.products]):
             raise InputError(f"{leading[0].name}: holds a spectrogram and no points. Use --model mcl.")
-        rate_hz = min(MAX_FRAME_RATE_HZ[reads], *(e.frame_rate_hz for e in usable))
+        rate_hz = _frame_rate_hz(
+            usable, [e for e in excerpts if reads in e.products], MAX_FRAME_RATE_HZ[reads]
+        )
         typical_s = median(e.seconds for e in usable)
         if window_s is None:
-            window_s = min(typical_s, 3.0 if spectrograms else 2.0 if task == "activity" else 4.0)
-        feature_s = max(window_s, min(MCL_FEATURE_S, typical_s)) if task == "identity" else window_s
+            window_s = min(typical_s, SPECTROGRAM_WINDOW_S if spectrograms else task.window_s)
+        feature_s = max(window_s, min(task.feature_s, typical_s))
         axis = _shared_axis(usable) if spectrograms else POINT_AXIS_MPS if sees == "spectrogram" else ()
-        # Simulation fitted to recordings that state no mount has found their height.
+        # Simulation fitted to recordings that state no mount has found it.
         stating = usable if any(e.mount for e in usable) else excerpts
-        heights_m = [e.mount.height_m for e in stating if e.mount and reads in e.products]
+        mounts = [e.mount for e in stating if e.mount and reads in e.products] or [Mount(height_m=1.0)]
         settings = {
             "reads": reads,
             "sees": sees,
@@ -72,8 +93,9 @@ class Preprocessing(Frozen):
             "frames": round(window_s * rate_hz),
             "feature_frames": round((feature_s if sees == "spectrogram" else window_s) * rate_hz),
             "velocity_mps": tuple(axis),
-            "one_way": task == "identity" and sees == "spectrogram",
-            "mount_height_m": median(heights_m or [1.0]),
+            "one_way": not task.directional and sees == "spectrogram",
+            "mount_height_m": median(mount.height_m for mount in mounts),
+            "mount_tilt_deg": median(mount.tilt_deg for mount in mounts),
         }
         return cls.checked(settings, f"a window of {window_s:g} s at {rate_hz:g} frames a second")
 
@@ -103,6 +125,18 @@ class Preprocessing(Frozen):
             if reason := self.mismatch(excerpt.products, excerpt.frame_rate_hz, excerpt.axis):
                 raise InputError(f"{excerpt.name}: {reason}. Use one model for each kind of data.")
         return kept
+
+
+def _frame_rate_hz(leading: Sequence[Excerpt], everything: Sequence[Excerpt], highest_hz: float) -> float:
+    """That of the slowest leading recording, which is refused if it would cost the others most of theirs."""
+    slowest = min(leading, key=lambda excerpt: excerpt.frame_rate_hz)
+    usual_hz = min(highest_hz, median(excerpt.frame_rate_hz for excerpt in everything))
+    if slowest.frame_rate_hz * MAX_RATE_RATIO < usual_hz:
+        raise InputError(
+            f"{slowest.name}: {slowest.frame_rate_hz:g} frames a second are too few beside the {usual_hz:g} "
+            "of the other recordings. Check its --frame-rate, or train on it apart from them."
+        )
+    return min(highest_hz, slowest.frame_rate_hz)
 
 
 def _shared_axis(excerpts: Sequence[Excerpt]) -> np.ndarray:

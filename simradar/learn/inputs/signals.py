@@ -1,51 +1,74 @@
 """One person's signal, from which windows are cut. Files and live streams both come through here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
+from simradar.data.excerpts import Excerpt, Label
+from simradar.data.recording import Recording
 from simradar.dsp.envelopes import COURSE_S, envelopes
 from simradar.dsp.point_spectrogram import point_spectrogram
-from simradar.learn.inputs.preprocessing import MAX_POINTS, Preprocessing
+from simradar.learn.inputs.preprocessing import MAX_POINTS, Preprocessing, Product
 from simradar.radar.parts import Mount
 from simradar.tracking.tracks import Track
 
 MOTION_LEVEL = {"db": 12.0, "db_sum": 20.0}  # how far a moving body stands above the floor, at least
 MOTION_SPREADS = 4.0  # and by how many standard deviations of the noise
-PRESENT_SHARE = 0.07  # of a window's frames must show the person
 
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """For points, `rows` is (point, 5): across and along the line of sight from the person's centre, height
+    """One person over consecutive frames, as the network's preprocessing gives them.
+
+    For points, `rows` is (point, 5): across and along the line of sight from the person's centre, height
     above the floor, radial velocity, intensity; `body` is (frame, 3): range, speed, radial speed.
     For a spectrogram, `rows` is (frame, bin) and `body` holds its envelopes.
     """
 
+    kind: Product
     frame_rate_hz: float
     rows: NDArray[np.float32]
     offsets: NDArray[np.int64]  # (frame + 1,): running count of points, or of the frames that show motion
     body: NDArray[np.float32]
+    start_s: float = 0.0  # from the recording's start
+    # Where it is from, and its labels, if it is to be trained on or scored.
+    excerpt: Excerpt | None = None
+    subject: str = ""
+    activity: str = ""
 
     @property
     def frames(self) -> int:
         return len(self.body)
 
-    def shows_someone(self, start: int, stop: int) -> bool:
-        offsets = self.offsets[start : stop + 1]
-        return int(np.count_nonzero(offsets[1:] != offsets[:-1])) >= PRESENT_SHARE * (stop - start)
+    @property
+    def seconds(self) -> float:
+        return self.frames / self.frame_rate_hz
+
+    @property
+    def synthetic(self) -> bool:
+        return bool(self.excerpt and self.excerpt.synthetic)
+
+    def label(self, label: Label) -> str:
+        return self.activity if label == "activity" else self.subject
+
+    def cut(self, start: int, stop: int) -> Self:
+        """Frames `start` up to `stop`, sharing memory with this signal."""
+        return replace(
+            self,
+            rows=self.rows if self.kind == "points" else self.rows[start:stop],
+            offsets=self.offsets[start : stop + 1],
+            body=self.body[start:stop],
+            start_s=self.start_s + start / self.frame_rate_hz,
+        )
 
 
 def point_signal(preprocessing: Preprocessing, track: Track, mount: Mount | None = None) -> Signal:
     """Over the frames of one person's track."""
-    points, frame, counts, frame_rate_hz = (
-        track.points,
-        track.point_frames,
-        track.point_counts,
-        track.frame_rate_hz,
-    )
+    points, frame, counts = track.points, track.point_frames, track.point_counts
+    frame_rate_hz, start_s = track.frame_rate_hz, track.first_frame / track.frame_rate_hz
     if counts.max(initial=0) > MAX_POINTS:
         order = np.lexsort((-points[:, 4], frame))
         kept = order[np.arange(len(order)) - _offsets(counts)[frame[order]] < MAX_POINTS]
@@ -54,9 +77,11 @@ def point_signal(preprocessing: Preprocessing, track: Track, mount: Mount | None
         axis = np.array(preprocessing.velocity_mps)
         strength = point_spectrogram(points, counts, axis)
         pictured = _one_way(strength, axis, frame_rate_hz) if preprocessing.one_way else strength
-        return Signal(frame_rate_hz, pictured, _offsets(counts), envelopes(strength, axis))
+        return Signal(
+            "spectrogram", frame_rate_hz, pictured, _offsets(counts), envelopes(strength, axis), start_s
+        )
 
-    mount = mount or Mount(height_m=preprocessing.mount_height_m)
+    mount = mount or preprocessing.assumed_mount
     rotation = np.array(mount.rotation)
     level = points[:, :3] @ rotation
     centre, velocity = track.centre_m @ rotation[:, :2], track.velocity_mps @ rotation[:, :2]
@@ -68,21 +93,19 @@ def point_signal(preprocessing: Preprocessing, track: Track, mount: Mount | None
     rows = np.column_stack([across, along, height_m, points[:, 3:]]).astype(np.float32)
     body = np.column_stack([range_m, np.hypot(*velocity.T), (velocity * sight).sum(1)]).astype(np.float32)
     # A convolution across points depends on their order, so every source gets the same: lowest first.
-    return Signal(frame_rate_hz, rows[np.lexsort((along, height_m, frame))], _offsets(counts), body)
+    return Signal(
+        "points", frame_rate_hz, rows[np.lexsort((along, height_m, frame))], _offsets(counts), body, start_s
+    )
 
 
-def spectrogram_signal(
-    preprocessing: Preprocessing,
-    frame_rate_hz: float,
-    spectrogram: NDArray[np.float32],
-    velocity_mps: NDArray[np.float64],
-    scale: str,
-) -> Signal:
+def spectrogram_signal(preprocessing: Preprocessing, recording: Recording) -> Signal:
     """On the model's frame rate and velocity axis, with each frame's noise floor at zero."""
+    spectrogram, velocity_mps, scale = recording.spectrogram, recording.velocity_mps, recording.scale
+    assert spectrogram is not None and velocity_mps is not None
     axis = np.array(preprocessing.velocity_mps)
     level = np.nan_to_num(spectrogram, nan=-np.inf, neginf=-np.inf).astype(np.float64)
     level = level.clip(min=level.min(where=np.isfinite(level), initial=0))
-    if (step := frame_rate_hz / preprocessing.frame_rate_hz) != 1:
+    if (step := recording.frame_rate_hz / preprocessing.frame_rate_hz) != 1:
         centres = (np.arange(int(len(level) / step + 1e-6)) + 0.5) * step - 0.5
         level = _averaged(level.T, np.arange(len(level)), centres, max(step, 1)).T
     measured = (axis > velocity_mps[0] - 1e-6) & (axis < velocity_mps[-1] + 1e-6)
@@ -101,7 +124,7 @@ def spectrogram_signal(
     )
     if preprocessing.one_way:
         strength = _one_way(strength, axis, preprocessing.frame_rate_hz)
-    return Signal(preprocessing.frame_rate_hz, strength, _offsets(moving), envelope_mps)
+    return Signal("spectrogram", preprocessing.frame_rate_hz, strength, _offsets(moving), envelope_mps)
 
 
 def _one_way(strength: NDArray[np.float32], axis: np.ndarray, frame_rate_hz: float) -> NDArray[np.float32]:

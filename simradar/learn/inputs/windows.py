@@ -9,66 +9,92 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from simradar.data.excerpts import Data, Task, catalogue
-from simradar.learn.inputs.cutting import Augmentation, Batch, Place, cut, places_in
-from simradar.learn.inputs.labelling import Clip, prepare
+from simradar.data.excerpts import Data, catalogue, with_one_name_each
+from simradar.data.overlap import without_repeats
+from simradar.errors import InputError
+from simradar.learn.inputs.augmentation import Augmentation
+from simradar.learn.inputs.cutting import Batch, Window, cut, windows_in
+from simradar.learn.inputs.labelling import labelled_signals
 from simradar.learn.inputs.preprocessing import Preprocessing, Product
-from simradar.learn.scores import NOBODY, Prediction, Score
+from simradar.learn.inputs.signals import Signal
+from simradar.learn.tasks import ACTIVITY, Task, task_named
 
 
 class Windows(torch.utils.data.Dataset):
-    """Item i is (signal, summary, class index); `simradar.learn.networks.Network` gives the shapes.
+    """Item i is the network's two inputs and an index into `classes`; `Network` gives the shapes.
 
     Windows do not overlap unless `hop_s` is shorter than one. Those that show nobody are kept, and
-    `present` marks the others. Clips of classes that are not in `classes` are left out.
+    `present` marks the others. Signals of classes that are not in `classes` are left out.
     """
 
     def __init__(
         self,
-        clips: Sequence[Clip],
+        signals: Sequence[Signal],
         preprocessing: Preprocessing,
-        task: Task = "activity",
+        task: Task = ACTIVITY,
         classes: Sequence[str] | None = None,
         hop_s: float | None = None,
     ) -> None:
-        self.preprocessing, self.task = preprocessing, task
-        self.classes = list(classes or sorted({clip.label(task) for clip in clips} - {""}))
+        self.preprocessing, self.task, self.hop_s = preprocessing, task, hop_s
+        self.classes = list(classes or sorted({signal.label(task.target) for signal in signals} - {""}))
         index = {label: place for place, label in enumerate(self.classes)}
-        found = [
-            (clip, place)
-            for clip in clips
-            if clip.label(task) in index
-            for place in places_in(preprocessing, clip.signal, clip.start, clip.stop, hop_s)
-        ]
-        self.clips = [clip for clip, _ in found]
-        self.places = [place for _, place in found]
-        self.labels = np.array([index[clip.label(task)] for clip in self.clips], np.int64)
-        self.present = np.array([place.shows_someone(preprocessing) for place in self.places], bool)
+        self.signals = [signal for signal in signals if signal.label(task.target) in index]
+        self.items = [w for signal in self.signals for w in windows_in(signal, preprocessing.window_s, hop_s)]
+        self.labels = np.array([index[w.signal.label(task.target)] for w in self.items], np.int64)
+        self.present = np.array([window.shows_someone for window in self.items], bool)
 
     @classmethod
     def load(
         cls,
         data: Data,
-        task: Task = "activity",
+        task: str = "activity",
         sees: Product = "points",
         window_s: float | None = None,
         hop_s: float | None = None,
+        *,
+        like: "Windows | None" = None,
     ) -> Self:
-        """From folders, files or recordings, with the preprocessing that suits them."""
-        excerpts = catalogue(data)
-        preprocessing = Preprocessing.matching(excerpts, sees, task, window_s)
-        return cls(prepare(excerpts, preprocessing), preprocessing, task, hop_s=hop_s)
+        """From folders, files or recordings, with the preprocessing that suits them.
+
+        Load test data `like` the training windows, so that each class has the same index in both, and both
+        have the same task and preprocessing. A class that `like` lacks is refused.
+        """
+        excerpts = without_repeats(with_one_name_each(catalogue(data), like.classes if like else ()))
+        if like is None:
+            wanted = task_named(task)
+            preprocessing, classes = Preprocessing.matching(excerpts, sees, wanted, window_s), None
+        else:
+            wanted, preprocessing, classes = like.task, like.preprocessing, like.classes
+            if (
+                task not in ("activity", wanted.name)
+                or sees not in ("points", preprocessing.sees)
+                or window_s
+            ):
+                raise InputError("`like` sets the task, the input and the window. Leave those out.")
+            if new := sorted(set(wanted.classes_in(excerpts)) - set(classes)):
+                raise InputError(f"the windows given as `like` have no class for {', '.join(new)}.")
+        wanted.classes_in(excerpts)
+        return cls(labelled_signals(excerpts, preprocessing), preprocessing, wanted, classes, hop_s)
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.items)
 
     def __getitem__(self, index: int) -> tuple[torch.Tensor, torch.Tensor, int]:
-        signal, summary = cut(self.preprocessing, [self.places[index]])
+        signal, summary = cut(self.preprocessing, [self.items[index]])
         return torch.from_numpy(signal[0]), torch.from_numpy(summary[0]), int(self.labels[index])
+
+    def __add__(self, other: "Windows") -> "Windows":  # type: ignore[override]
+        """Both sets of windows, with their classes numbered together."""
+        mounts = {"mount_height_m", "mount_tilt_deg"}  # the signals' heights are worked out already
+        mine, theirs = ((w.task, w.hop_s, w.preprocessing.model_dump(exclude=mounts)) for w in (self, other))
+        if mine != theirs:
+            raise InputError("these windows were prepared differently. Load their folders in one call.")
+        classes = list(dict.fromkeys([*self.classes, *other.classes]))
+        return Windows([*self.signals, *other.signals], self.preprocessing, self.task, classes, self.hop_s)
 
     @cached_property
     def synthetic(self) -> NDArray[np.bool_]:
-        return np.array([clip.excerpt.synthetic for clip in self.clips], bool)
+        return np.array([window.signal.synthetic for window in self.items], bool)
 
     def chances(self, real_share: float) -> NDArray[np.float64]:
         """How often to draw each window: every class alike, and `real_share` of it from real data."""
@@ -87,23 +113,8 @@ class Windows(torch.utils.data.Dataset):
         self, chosen: NDArray[np.int64], augmentation: Augmentation, rng: np.random.Generator
     ) -> Batch:
         """The chosen windows, each moved by up to half its length and augmented."""
-        shifts_s = rng.uniform(-0.5, 0.5, len(chosen)) * self.preprocessing.window_s
-        places = []
-        for index, shift_s in zip(chosen.tolist(), shifts_s.tolist(), strict=True):
-            signal, first, end, start = self.places[index]
-            places.append(Place(signal, first, end, start + shift_s * signal.frame_rate_hz))
-        return cut(self.preprocessing, places, augmentation.draw(rng, len(chosen)))
-
-    def score(self, probabilities: NDArray[np.floating], classes: Sequence[str]) -> Score:
-        """The score of any classifier, from its (window, class) probabilities."""
-        predictions = []
-        for clip, place, present, row in zip(
-            self.clips, self.places, self.present, probabilities, strict=True
-        ):
-            start_s = clip.excerpt.start / clip.excerpt.frame_rate_hz + place.start_s
-            span_s = start_s, start_s + self.preprocessing.window_s
-            verdict = (classes[row.argmax()], float(row.max())) if present else (NOBODY, 1.0)
-            predictions.append(
-                Prediction(clip.excerpt.name, clip.subject, *span_s, clip.label(self.task), *verdict)
-            )
-        return Score(predictions, classes)
+        windows, shifts = [self.items[index] for index in chosen], rng.uniform(-0.5, 0.5, len(chosen))
+        moved = [
+            Window(s, start + shift * n, n) for (s, start, n), shift in zip(windows, shifts, strict=True)
+        ]
+        return cut(self.preprocessing, moved, augmentation.draw(rng, len(chosen)))

@@ -1,16 +1,19 @@
-"""From real recordings to a recipe. No label is read."""
+"""From real recordings to a recipe. No label reaches the fit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import joblib
 import numpy as np
 
 from kinematics import ACTIVITIES
-from simradar.data.recording import Recording
-from simradar.data.store import Paths, find_recordings, load_recording, read_header
+from simradar.data.excerpts import Data, Excerpt, Label, catalogue, classes_of, with_one_name_each
+from simradar.data.overlap import Seen, without_repeats
+from simradar.data.splits import Method, split
 from simradar.errors import InputError
+from simradar.progress import Progress
 from simradar.radar import Radar
+from simradar.radar.parts import Mount
 from simradar.sim2real.calibration.chip import radar_from_steps, with_detection_traits
 from simradar.sim2real.calibration.layout import placement_of, room_of, travels
 from simradar.sim2real.calibration.levels import fit_levels, piece_statistics
@@ -25,30 +28,34 @@ SPREAD = {"height_m": (-0.1, 0.1), "tilt_deg": (-3.0, 3.0), "threshold_db": (-1.
 
 
 def calibrate(
-    real: Paths | Sequence[Recording],
+    real: Data,
     radar: Radar | str | Path | None = None,
     *,
     activities: Sequence[str] = (),
+    split_by: Method = "auto",
     clips: int = 120,
     rounds: int = 6,
     jobs: int | None = None,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress | None = None,
 ) -> Recipe:
     """A recipe whose point clouds resemble those of one person at a time in `real`.
 
     `radar` is the starting point; without it, the recordings' own radar or their steps are used.
     `activities` says what people may be doing in them. Each of the `rounds` simulates `clips` short clips.
+    The part that `train` would hold out by `split_by` is left for its test; "none" fits to everything.
     """
     recipe = Recipe.checked({"activities": activities})
-    recordings = _sample(real)
+    sample = _sample(_not_for_testing(catalogue(real), split_by))
+    recordings = [excerpt.load() for excerpt in sample]
     people = list(people_in(recordings))
     tracks = [p.person for p in people if p.person is not None]
     if not tracks:
         raise InputError("nobody was found in these recordings. Calibration needs people moving in view.")
 
     start = Radar.load(radar) if radar else recordings[0].radar or radar_from_steps(recordings)
-    if not radar and (mount := recordings[0].mount):
-        start = start.changed(mount=mount.model_dump())
+    # Training measures real heights from the stated mount, so the simulation must not move away from it.
+    stated = recordings[0].mount if recordings[0].mount != Mount() else None
+    start = start.changed(mount=(stated or start.assumed_mount).model_dump())
     start = start.changed(frame={"period_s": 1 / recordings[0].frame_rate_hz}, product="points")
     start = with_detection_traits(
         start, recordings, float(1 - np.concatenate([p.foreground for p in people]).mean())
@@ -67,7 +74,7 @@ def calibrate(
     if not groups:
         raise InputError("too few points of people doing these activities were found to fit anything.")
 
-    placement = placement_of(tracks, start)
+    placement = placement_of([t for t in tracks if travels(t)], [t for t in tracks if not travels(t)], start)
     recipe = recipe.changed(
         radars=[start],
         activities=recipe.activities or [name for names, _ in groups for name in names],
@@ -75,29 +82,34 @@ def calibrate(
         room=room_of(people, start, placement),
     )
     as_snr = recordings[0].intensity == "snr_db"
-    fitted = fit_levels(recipe, groups, as_snr, clips, rounds, jobs or joblib.cpu_count(), progress)
+    held, report = ("height_m", "tilt_deg") if stated else (), progress or (lambda done, total: None)
+    fitted = fit_levels(recipe, groups, as_snr, held, clips, rounds, jobs or joblib.cpu_count(), report)
     pace = fitted.placement.pace[0]
-    return fitted.changed(variation=SPREAD, placement={"pace": (max(0.3, 0.7 * pace), max(1.0, 1.1 * pace))})
+    paces = max(0.3, 0.7 * pace), max(1.0, 1.1 * pace)
+    return fitted.changed(variation=SPREAD, placement={"pace": paces}, fitted_to=[e.span for e in sample])
 
 
-def _sample(real: Paths | Sequence[Recording]) -> list[Recording]:
+def _not_for_testing(excerpts: Sequence[Excerpt], split_by: Method) -> list[Excerpt]:
+    """Without the part that `train` holds out of the same recordings."""
+    excerpts = without_repeats(with_one_name_each(excerpts))
+    labels: list[Label] = ["activity", "subject"]
+    if label := next((label for label in labels if len(classes_of(excerpts, label)) > 1), None):
+        excerpts = Seen.of(split(excerpts, label, split_by).test).rest_of(excerpts)
+    elif split_by not in ("auto", "none"):
+        raise InputError(f"these recordings have no classes to split by {split_by}. Leave --split out.")
+    return excerpts
+
+
+def _sample(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
     """The middles of evenly spaced recordings, all point clouds from one radar."""
-    given = [real] if isinstance(real, str | Path) else list(real)
-    found = [
-        one for item in given for one in ([item] if isinstance(item, Recording) else find_recordings(item))
-    ]
-    recordings = []
-    for source in found[:: -(-len(found) // MAX_RECORDINGS) or 1]:
-        frames = source.frames if isinstance(source, Recording) else read_header(source).frames
-        start = max(0, frames - MAX_FRAMES) // 2
-        if isinstance(source, Recording):
-            recordings.append(source.cut(start, start + MAX_FRAMES))
-        else:
-            recordings.append(load_recording(source, frames=slice(start, start + MAX_FRAMES)))
-        if recordings[-1].points is None:
-            raise InputError(f"{recordings[-1].path}: holds no points, and calibrate fits point clouds.")
-    kinds = {(r.radar.name if r.radar else "unknown", round(r.frame_rate_hz)) for r in recordings}
+    for other in (excerpt for excerpt in excerpts if "points" not in excerpt.products):
+        raise InputError(f"{other.name}: holds no points, and calibrate fits point clouds.")
+    kinds = {(e.radar.name if e.radar else "unknown", round(e.frame_rate_hz)) for e in excerpts}
     if len(kinds) > 1:
         listed = ", ".join(f"{name} at {rate} frames/s" for name, rate in sorted(kinds))
         raise InputError(f"these recordings come from several radars ({listed}). Calibrate one at a time.")
-    return recordings
+    sample = []
+    for excerpt in excerpts[:: -(-len(excerpts) // MAX_RECORDINGS) or 1]:
+        start = excerpt.start + max(0, excerpt.stop - excerpt.start - MAX_FRAMES) // 2
+        sample.append(excerpt.cut(start, min(excerpt.stop, start + MAX_FRAMES)))
+    return sample

@@ -32,8 +32,8 @@ def travels(track: Track) -> bool:
     )
 
 
-def placement_of(tracks: Sequence[Track], radar: Radar) -> dict[str, Any]:
-    walkers, stayers = ([track for track in tracks if travels(track) == wanted] for wanted in (True, False))
+def placement_of(walkers: Sequence[Track], stayers: Sequence[Track], radar: Radar) -> dict[str, Any]:
+    """A recipe's `placement` for where people were seen to walk, and to stay on the spot."""
     placement: dict[str, Any] = {"route": "any", "facing_deg": 30.0}
     if stayers:
         placement["spot_m"] = _outline(

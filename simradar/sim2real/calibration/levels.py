@@ -165,16 +165,22 @@ def fit_levels(
     recipe: Recipe,
     groups: Sequence[tuple[Sequence[str], NDArray[np.float64]]],
     as_snr: bool,
+    held: Sequence[str],
     clips: int,
     rounds: int,
     jobs: int,
     progress: Callable[[int, int], None],
 ) -> Recipe:
-    """Each group pairs activities to simulate with the `piece_statistics` of real tracks of that kind."""
+    """Each group pairs activities to simulate with the `piece_statistics` of real tracks of that kind.
+
+    The knobs in `held` stay where the recipe has them.
+    """
     rng = np.random.default_rng(recipe.seed)
     probe, prior = (np.array([getattr(knob, name) for knob in KNOBS.values()]) for name in ("probe", "prior"))
     low, high = np.transpose([knob.limits for knob in KNOBS.values()])
     guess = np.zeros(len(KNOBS))
+    is_held = np.isin(list(KNOBS), held)
+    low[is_held], high[is_held], prior[is_held] = 0, 0, 1e-3
     real_share_seen = np.mean([np.isfinite(real[:, 2]).mean() for _, real in groups])
     history: list[tuple[NDArray[Any], ...]] = []
     with joblib.Parallel(jobs) as parallel:

@@ -28,11 +28,7 @@ from simradar import (
     simulate,
     train,
 )
-from simradar.data.excerpts import catalogue
-from simradar.learn.enrolment import enroll
-from simradar.learn.fitting.runs import fit
-from simradar.learn.fitting.settings import Training
-from simradar.learn.inputs.labelling import prepare
+from simradar.learn.enrolment.gallery import enroll
 from simradar.tracking.people import people_in
 
 
@@ -143,13 +139,7 @@ def test_live_follows_two_people(emulator, iwr1443, trained):
 
 def test_live_gives_the_enrolled_name_and_validate_asks_each_walker(emulator, iwr1443, trained):
     walks = sorted((trained.parent / "data").rglob("*walk*.h5"))
-    people = fit(
-        prepare(catalogue(walks), pre := Model.load(trained).preprocessing),
-        pre,
-        task="identity",
-        training=Training(epochs=1),
-        out="runs/who",
-    )
+    people = train(walks, "identity", "points", "runs/who", split_by="none", window_s=2, epochs=1)
     chosen = {str(trained): Model.load(trained), "runs/who": people.model}
     assert list(models.without_invented_people(chosen, print)) == [str(trained)]
     walk = simulate(iwr1443, "walk", 70, seconds=14, recipe=as_asked(iwr1443))
