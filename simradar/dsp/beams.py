@@ -86,10 +86,8 @@ def _planar_peaks(
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Each peak's detection, step sideways and step upward; and its power."""
     heights, steps = upward.shape[1:]
-    found, powers = (
-        np.empty((PLANAR_PEAKS * len(channels), 3), np.int64),
-        np.empty(PLANAR_PEAKS * len(channels)),
-    )
+    found = np.empty((PLANAR_PEAKS * len(channels), 3), np.int64)
+    powers, peaks = np.empty(len(found)), np.empty((steps * steps, 2), np.int64)
     real, imag = np.empty((heights, steps), np.float32), np.empty((heights, steps), np.float32)
     power, bounds = np.empty((steps, steps), np.float32), np.empty(steps, np.float32)
     work, count = np.empty((2, steps), np.float32), 0
@@ -108,32 +106,24 @@ def _planar_peaks(
         for u in range(steps):
             if bounds[u] ** 2 * 1.001 >= power_ratio * best:
                 best = max(best, _scan_column(power, u, real, imag, upward, work))
-        first = count
+        candidates = 0
         for u in range(steps):
-            if bounds[u] ** 2 * 1.001 < power_ratio * best:
-                continue
-            for w in range(steps):
-                value = power[u, w]
-                if (value > power_ratio * best or value == best) and _is_peak(power, u, w):
-                    place = count
-                    while place > first and powers[place - 1] < value:
-                        place -= 1
-                    if place < first + PLANAR_PEAKS:
-                        count = min(count + 1, first + PLANAR_PEAKS)
-                        for later in range(count - 1, place, -1):
-                            found[later], powers[later] = found[later - 1], powers[later - 1]
-                        found[place, 0], found[place, 1], found[place, 2], powers[place] = (
-                            detection,
-                            u,
-                            w,
-                            value,
-                        )
-        if power_ratio >= 1:
-            count = min(count, first + 1)
+            for w in range(steps if bounds[u] ** 2 * 1.001 >= power_ratio * best else 0):
+                if power[u, w] >= power_ratio * best and _is_peak(power, u, w):
+                    peaks[candidates, 0], peaks[candidates, 1] = u, w
+                    candidates += 1
+        for _ in range(min(candidates, PLANAR_PEAKS if power_ratio < 1 else 1)):
+            powers[count] = -1
+            for u, w in peaks[:candidates]:
+                if power[u, w] > powers[count]:
+                    found[count, 0], found[count, 1], found[count, 2] = detection, u, w
+                    powers[count] = power[u, w]
+            power[found[count, 1], found[count, 2]] = -1
+            count += 1
     return found[:count], powers[:count]
 
 
-@njit(inline="always", fastmath=True)
+@njit(cache=True, fastmath=True, nogil=True)
 def _scan_column(
     power: NDArray[np.float32],
     u: int,
@@ -157,7 +147,7 @@ def _scan_column(
     return float(largest)
 
 
-@njit(inline="always")
+@njit(cache=True, nogil=True)
 def _is_peak(power: NDArray[np.float32], u: int, w: int) -> bool:
     steps, value = len(power), power[u, w]
     if power[u, w - 1] > value or power[u, w + 1 - steps] > value:  # settles most cells at once

@@ -15,6 +15,7 @@ from simradar.radar import Radar
 CEILING_CELLS = 150  # on a wall each cell is one point, so `max_points` is their cap
 ROUNDING_POWER = 1.0  # the chip's integers hold nothing below one count
 SNR_STEP = 1 / 8
+LOOPS_PER_PASS = 4  # of the covariance, whose time otherwise goes on storing its sums
 kernel = njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 
 
@@ -76,7 +77,7 @@ class CaponScan:
     def points(self, adc: ArrayLike) -> NDArray[np.float32]:
         radar, settings, detection = self._radar, self._settings, self._radar.detection
         moving = _without_clutter(decoded(radar, range_profiles(radar, adc, self._window)), self._weights)
-        covariance = _covariances(moving)
+        covariance = _covariances(moving, radar.frame.loops)
         power = _power_map(covariance, self._mapped, settings.loading, self._of_pair, self._phases)
         cap = CEILING_CELLS if settings.ceiling else detection.max_points
         cells, snr = detect_in_map(power, self._columns, detection, cap)
@@ -115,7 +116,8 @@ class CaponScan:
 def _without_clutter(profiles: NDArray[np.complex64], weights: NDArray[np.complex64]) -> NDArray[np.float32]:
     """(loop, channel, real or imaginary, range): less the mean over loops, and calibrated."""
     channels, loops, bins = profiles.shape
-    moving = np.empty((loops, channels, 2, bins), np.float32)
+    moving = np.empty((loops + -loops % LOOPS_PER_PASS, channels, 2, bins), np.float32)
+    moving[loops:] = 0
     for channel in range(channels):
         rows, re, im = profiles[channel].view(np.float32), weights[channel].real, weights[channel].imag
         mean = np.zeros(2 * bins, np.float32)
@@ -131,19 +133,22 @@ def _without_clutter(profiles: NDArray[np.complex64], weights: NDArray[np.comple
 
 
 @kernel
-def _covariances(moving: NDArray[np.float32]) -> NDArray[np.float32]:
+def _covariances(moving: NDArray[np.float32], loops: int) -> NDArray[np.float32]:
     """(channel, channel, real or imaginary, range), on and above the diagonal."""
-    loops, channels, _, bins = moving.shape
+    _, channels, _, bins = moving.shape
     sums = np.zeros((channels, channels, 2, bins), np.float32)
-    for loop in range(loops):
+    for loop in range(0, len(moving), LOOPS_PER_PASS):
         for first in range(channels):
-            a, b = moving[loop, first, 0], moving[loop, first, 1]
             for second in range(first, channels):
-                c, d = moving[loop, second, 0], moving[loop, second, 1]
-                real, imag = sums[first, second, 0], sums[first, second, 1]
                 for cell in range(bins):
-                    real[cell] += a[cell] * c[cell] + b[cell] * d[cell]
-                    imag[cell] += b[cell] * c[cell] - a[cell] * d[cell]
+                    real = imag = np.float32(0)
+                    for step in range(LOOPS_PER_PASS):
+                        a, b = moving[loop + step, first, 0, cell], moving[loop + step, first, 1, cell]
+                        c, d = moving[loop + step, second, 0, cell], moving[loop + step, second, 1, cell]
+                        real += a * c + b * d
+                        imag += b * c - a * d
+                    sums[first, second, 0, cell] += real
+                    sums[first, second, 1, cell] += imag
     sums *= np.float32(1 / loops)
     return sums
 

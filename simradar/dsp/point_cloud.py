@@ -18,6 +18,12 @@ CHANNELS_PER_PRODUCT = 12  # more could overflow
 UNWINDOWED_LOOPS = 4  # SDK 3 has no Doppler window for so few
 
 
+def snr_scale(radar: Radar) -> float:
+    """Reported over true dB. SDK 3 takes a bit for 6 dB, and averages over a power of two of channels."""
+    channels = radar.tx * radar.rx
+    return 6 / 6.0206 * channels / (1 << (channels - 1).bit_length()) if radar.detection.sdk3 else 1.0
+
+
 class Chip:
     """The processing for one radar, with its windows and steering vectors made once."""
 
@@ -36,8 +42,6 @@ class Chip:
         self._scanner = PlanarScanner(radar) if sdk3 and sdk3.planar else BeamScanner(radar)
         compares_powers = sdk3 and (sdk3.planar or sdk3.processor == "dsp")
         self._second_peak_ratio = radar.detection.second_peak_ratio ** (0.5 if compares_powers else 1)
-        # SDK 3 takes a bit for 6 dB, and divides its sum over channels by a power of two.
-        self._snr_scale = 6 / 6.0206 * tx * rx / (1 << (tx * rx - 1).bit_length())
 
     def spectrum(self, adc: ArrayLike) -> NDArray[np.complex64]:
         """(channel, Doppler in FFT order, range), in the units of the chip's peakVal."""
@@ -71,7 +75,7 @@ class Chip:
         points[:, 2] = range_m * upward
         points[:, 3] = signed[detection] * radar.velocity_bin_mps
         if settings.sdk3:
-            points[:, 4] = np.trunc(10 * self._snr_scale * snr_db[detection]) / 10
+            points[:, 4] = np.trunc(10 * snr_scale(radar) * snr_db[detection]) / 10
             return points[range_m > 0]
         points[:, 4] = 20 * np.log10(np.maximum(amplitude, 1))
         return points

@@ -1,16 +1,24 @@
 """Where people may go, given the recipe, the radar's reach and the walls."""
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from kinematics import Area
 from simradar.errors import InputError
 from simradar.radar import Radar
 from simradar.render.receiver import PASS_BAND
 from simradar.scene.room import ELBOW_ROOM_M
-from simradar.synth.recipe import Recipe
+from simradar.synth.recipe import Placement, Recipe
 
 NEAREST_M = 1.0
 FARTHEST_M = {"points": 6.0, "spectrogram": 8.0}
+OVERHEAD_TILT_DEG = -60.0  # a radar that looks down more steeply has people all around the spot below it
+TRUNK_HEIGHT_M = 1.0
+OVERHEAD_VIEW_DEG = 50.0  # how far from straight down a trunk is still well seen
+
+
+def is_overhead(radar: Radar) -> bool:
+    return radar.assumed_mount.tilt_deg <= OVERHEAD_TILT_DEG
 
 
 def reach_m(radar: Radar, spectrogram: bool = False) -> float:
@@ -44,7 +52,12 @@ def floor_plan(
         sides.append(max(least, low + share * (high - low)) if room.walls else np.inf)
 
     back_m = room.back_m[0] - ELBOW_ROOM_M if room.walls and room.back_m else np.inf
-    area = Area(placement.area_m) if placement.area_m else _wedge(recipe, radar, sides, back_m)
+    if placement.area_m:
+        area = Area(placement.area_m)
+    elif is_overhead(radar) and placement.range_m is None:
+        area = _disc(recipe, radar, sides, back_m)
+    else:
+        area = _wedge(recipe, radar, sides, back_m)
     spot = Area(placement.spot_m) if placement.spot_m else area
     corners = np.array([*area.corners_m, *spot.corners_m])
     farthest_m = np.hypot(*corners.T).max()
@@ -62,11 +75,30 @@ def floor_plan(
             f"people stay within {farthest_m:.1f} m, but the spectrogram of radar '{radar.name}' starts at "
             f"{gate_m:g} m. Move the recipe's placement away."
         )
-    if corners[:, 1].min() < 0.2 or corners[:, 1].max() > back_m + 1e-6:
+    if (corners[:, 1].min() < 0.2 and not is_overhead(radar)) or corners[:, 1].max() > back_m + 1e-6:
         raise InputError(
             "the placement must lie at least 0.2 m in front of the radar, and before room.back_m."
         )
     return (-sides[0], sides[1]), area, spot
+
+
+def _disc(recipe: Recipe, radar: Radar, sides_m: list[float], back_m: float) -> Area:
+    """Around the spot below the radar, as far as it sees and the walls allow."""
+    drop_m, seen_m = radar.assumed_mount.height_m - TRUNK_HEIGHT_M, reach_m(radar, recipe.spectrogram)
+    radius_m = min(
+        drop_m * np.tan(np.radians(OVERHEAD_VIEW_DEG)), np.sqrt(max(0, seen_m**2 - drop_m**2)) - ELBOW_ROOM_M
+    )
+    if radius_m < 0.5:
+        raise InputError(
+            f"radar '{radar.name}' looks down from {radar.assumed_mount.height_m:g} m and reaches "
+            f"{seen_m:.1f} m, which leaves people no space below it. Change --height."
+        )
+    if recipe.placement.azimuth_deg != Placement().azimuth_deg:
+        raise InputError("below a radar on the ceiling, placement.azimuth_deg needs placement.range_m too.")
+    turns = np.arange(12) * np.pi / 6
+    corners = radius_m * np.column_stack([np.cos(turns), np.sin(turns)])
+    corners = corners.clip((ELBOW_ROOM_M - sides_m[0], -np.inf), (sides_m[1] - ELBOW_ROOM_M, back_m)).round(7)
+    return Area(tuple(map(tuple, corners[ConvexHull(corners).vertices].tolist())))
 
 
 def _wedge(recipe: Recipe, radar: Radar, sides_m: list[float], back_m: float) -> Area:

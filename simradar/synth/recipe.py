@@ -71,6 +71,8 @@ class Variation(Frozen):
     gain_error_db: Annotated[Span, within(0, 10)] = (0.3, 1.0)
     phase_error_deg: Annotated[Span, within(0, 180)] = (3.0, 12.0)
     phase_noise_deg: Annotated[Span, within(0, 45)] = (0.05, 0.2)
+    # A number gives every session that board's pattern of gain and phase errors, in place of a new one.
+    board: int | None = Field(None, ge=0, exclude_if=lambda board: board is None)
 
 
 class Recipe(Frozen):

@@ -86,7 +86,7 @@ class Simulation(Frozen):
     @cached_property
     def _drawn(self) -> dict[str, float]:
         rng = self._rng("variation")
-        return {name: rng.uniform(*span) for name, span in self.recipe.variation}
+        return {name: rng.uniform(*span) for name, span in self.recipe.variation if name != "board"}
 
     @cached_property
     def varied_radar(self) -> Radar:
@@ -175,7 +175,9 @@ class Simulation(Frozen):
     # Rendering
 
     def _echoes(self) -> Iterator[tuple[EchoPaths, NDArray[np.int16]]]:
-        streams = self._rng("board"), self._rng(f"noise/{self._name}")
+        board = self.recipe.variation.board
+        board_rng = self._rng("board") if board is None else np.random.default_rng(board)
+        streams = board_rng, self._rng(f"noise/{self._name}")
         receiver = Receiver(self.varied_radar, self.impairments, self.scene.still, *streams)
         return ((paths, receiver.sample(paths)) for paths in self.scene.moving(self.frames))
 

@@ -55,9 +55,9 @@ clutterRemoval 1
     "iwr6843": _sdk_3(_AT_60_GHZ, (1, 4, 2)),
     "iwr6843-aop": _sdk_3(_AT_60_GHZ, (1, 2, 4), _weights(1, -1, 1, -1)),
     "iwr6843-ods": _sdk_3(_AT_60_GHZ, (1, 2, 4), _weights(1, -1, -1, 1)),
-    # These two have the settings that TI gives for an ISK on a wall and for an ODS on a ceiling.
+    # TI's settings for an ISK on a wall and an ODS on a ceiling, at full power: 10 dB less loses far people.
     "iwr6843-tracking": f"""{_TRACKING}
-profileCfg 0 60.75 30 25 59.1 657930 0 54.71 1 96 2950 2 1 36
+profileCfg 0 60.75 30 25 59.1 0 0 54.71 1 96 2950 2 1 36
 frameCfg 0 2 96 0 55 1 0
 dynamicRACfarCfg -1 4 4 2 2 8 12 4 8 5 8 0.4 1 1
 dynamicRangeAngleCfg -1 0.75 0.001 1 0
@@ -66,7 +66,7 @@ fovCfg -1 70 20
 sensorPosition 2 0 15
 """,
     "iwr6843-ceiling": f"""{_TRACKING}
-profileCfg 0 61.2 60 17 50 657930 0 55.27 1 64 2000 2 1 36
+profileCfg 0 61.2 60 17 50 0 0 55.27 1 64 2000 2 1 36
 frameCfg 0 2 224 0 120 1 0
 dynamicRACfarCfg -1 10 1 1 1 8 8 6 4 4 6 0.5 1 1
 dynamicRangeAngleCfg -1 7 0.001 2 0

@@ -114,3 +114,29 @@ def openradar_points(radar, adc, monkeypatch):
         return np.transpose(directions) * (cell * radar.range_bin_m)[:, None]
 
     return points
+
+
+def openradar_capon(radar, adc, monkeypatch):
+    """The steps of its people-tracking demo, on as many directions as ours maps. It finds no elevation."""
+    for name in ("complex_", "complex"):
+        monkeypatch.setattr(np, name, np.complex128, raising=False)
+    dsp = pytest.importorskip("mmwave.dsp")
+    capon = radar.detection.capon
+    channels, step_deg = (12, 180 / 288) if capon.ceiling else (8, 180 / 186)
+    _, steering = dsp.gen_steering_vec(90, step_deg, channels)
+    chirps = adc.reshape(radar.frame.loops, -1, radar.chirp.samples)[:, :channels]
+
+    def points():
+        cube = dsp.range_processing(chirps, window_type_1d=dsp.Window.BLACKMAN)
+        cube = cube - cube.mean(axis=0)
+        beams = [dsp.aoa_capon(cube[:, :, cell].T, steering, magnitude=True) for cell in range(cube.shape[2])]
+        power, weights = (np.array(part) for part in zip(*beams, strict=True))
+        level = np.log2(power)
+        cfar = {"guard_len": 4, "noise_len": 8}
+        by_range, _ = np.apply_along_axis(dsp.ca_, 0, level, l_bound=2.3, **cfar)
+        by_angle, _ = np.apply_along_axis(dsp.ca_, 0, level.T, l_bound=0.2, **cfar)
+        cell, direction = (index[:150] for index in np.nonzero((level > by_range) & (level > by_angle.T)))
+        loops = np.einsum("lcp,pc->pl", cube[:, :, cell], weights[cell].conj())
+        return np.column_stack([cell, direction, abs(np.fft.fft(loops)).argmax(axis=1)])
+
+    return points

@@ -75,6 +75,26 @@ def test_against_openradar(race, iwr1443, monkeypatch):
     race("Cube to points, 32 × 12 × 256, against OpenRadar", lambda: point_cloud(radar, adc), openradar, "4")
 
 
+@pytest.mark.parametrize("name", ["iwr6843-tracking", "iwr6843-ceiling"])
+def test_capon_against_openradar(race, name, monkeypatch):
+    radar = Radar.load(name)
+    frames = itertools.islice(cubes(radar, seconds=2), 8, None)
+    adc = (next(frames) @ [1, 1j]).astype(np.complex64)
+    openradar = peers.openradar_capon(radar, adc, monkeypatch)
+    assert len(openradar()) and len(point_cloud(radar, adc))
+    race(f"Capon chain, {name}, against OpenRadar", lambda: point_cloud(radar, adc), openradar, "10")
+
+
+@pytest.mark.parametrize("name", ["iwr1843", "iwr6843", "iwr6843-aop"])
+def test_an_sdk_3_frame(race, name, iwr1443, tmp_path):
+    """The limit is 1.3 times the other's time, which is a ratio of 0.77."""
+    radar = Radar.load(name)
+    same_size = iwr1443.changed(chirp={"samples": 256, "sample_rate_hz": 5209e3}, frame={"loops": 32})
+    assert same_size.cube_shape == radar.cube_shape
+    ours, other = whole_recordings(radar, tmp_path / "ours"), whole_recordings(same_size, tmp_path / "other")
+    race(f"{SECONDS} s of {name}, against iwr1443 with frames of its size", ours, other, "0.77")
+
+
 @presets
 def test_a_whole_frame(race, name, idrad, tmp_path):
     targets, frames = scene(100, seed=7), SECONDS * Radar.load(name).frame_rate_hz

@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 
 import simradar
-from simradar import InputError, Recipe, generate, load_recording, simulate
+from simradar import InputError, Radar, Recipe, generate, load_recording, simulate
 from simradar.files import exclusive
 from simradar.synth import workers
-from simradar.synth.simulation import SELECTION
+from simradar.synth.simulation import SELECTION, Simulation, cubes
 from tests.kinematics.test_capture import bvh_text
 
 SMALL = {"subjects": 1, "recordings": 1, "seconds": 0.5, "activities": ["walk"], "radars": ["iwr1443"]}
@@ -240,3 +240,44 @@ def test_every_real_cfg_shows_a_walker(real_data):
         if "other_firmware" not in file.name:
             walk = simradar.simulate(file, seconds=2, placement={"range_m": (1, 2.2)})
             assert (walk.point_owner == 0).any(), file.name
+
+
+def test_several_radars_see_one_scene(tmp_path):
+    radars = ["iwr1443", "iwr6843-aop", Radar.load("iwr1843").mounted(2, -15), "idrad"]
+    brief = {"subjects": 1, "recordings": 1, "seconds": 0.4, "activities": "walk", "jobs": 1}
+    paths = generate(out=tmp_path, radars=radars, placement={"range_m": (1.5, 4)}, **brief)
+    first, *others = (Simulation.of_file(path).scene for path in paths)
+    time_s = np.array([0, 0.3])
+    for scene in others:
+        assert np.array_equal(scene.joints_m(time_s), first.joints_m(time_s))
+        assert scene._mirrors == first._mirrors
+        assert np.array_equal(scene._room_m[:, -250:], first._room_m[:, -250:])  # the clutter
+    walks = [simulate(name, seconds=0.1).joints_m for name in ("iwr1443", "iwr6843")]
+    assert np.array_equal(*walks)  # radars that make points share the default placement too
+
+
+def test_people_walk_below_a_radar_on_the_ceiling():
+    walk = simulate("iwr6843-ceiling", seconds=1)
+    hips_m = walk.joints_m[:, 0, 0]
+    assert walk.intensity == "snr_db" and np.all((hips_m[:, 1] > 1.7) & (hips_m[:, 1] < 2.2))
+    beside_m = (walk.points[:, :3] - hips_m[walk.point_frames])[:, [0, 2]]
+    assert len(beside_m) > walk.frames and np.median(np.linalg.norm(beside_m, axis=1)) < 0.4
+
+
+def test_a_real_boards_calibration_does_not_bend_a_simulation(iwr1443):
+    weights = [(np.cos(turn), np.sin(turn)) for turn in range(12)]
+    calibrated = iwr1443.changed(detection={"range_bias_m": 0.1, "channel_weights": weights})
+    assert np.array_equal(simulate(calibrated, seconds=0.3).points, simulate(iwr1443, seconds=0.3).points)
+
+
+def test_a_numbered_board_keeps_its_errors_in_every_session():
+    def channels(subject, **variation):
+        recipe = Recipe.checked(
+            {"variation": {"gain_error_db": 1, "phase_error_deg": 20, "noise_db": -60} | variation}
+        )
+        recipe = recipe.changed(physics={"clutter": False, "phase_noise": False})
+        leakage = (next(cubes("iwr1443", "empty", subject, recipe=recipe)) @ [1, 1j])[0, ..., 0]
+        return np.angle(leakage / leakage[0, 0])
+
+    assert np.allclose(channels(0, board=3), channels(1, board=3), atol=0.1)
+    assert not np.allclose(channels(0), channels(1), atol=0.1)
