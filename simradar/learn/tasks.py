@@ -8,7 +8,7 @@ from torch.nn.functional import cross_entropy
 
 from simradar.data.excerpts import Excerpt, Label, classes_of
 from simradar.errors import InputError
-from simradar.learn.inputs.augmentation import Augmentation
+from simradar.learn.augmentation import Augmentation
 from simradar.settings import unknown
 
 

@@ -8,12 +8,12 @@ import numpy as np
 
 from simradar.data.excerpts import Data, describe
 from simradar.data.splits import Method
+from simradar.learn.augmentation import Augmentation
 from simradar.learn.dataset import Dataset, Plan
 from simradar.learn.evaluate import left_out, unseen
 from simradar.learn.fitting.mixing import fit_mixed
 from simradar.learn.fitting.runs import RUNS, Run
 from simradar.learn.fitting.settings import Device, Schedule, Training
-from simradar.learn.inputs.augmentation import Augmentation
 from simradar.learn.inputs.cutting import Window
 from simradar.learn.inputs.labelling import labelled_signals
 from simradar.learn.inputs.windows import Windows

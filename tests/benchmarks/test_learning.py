@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from simradar import LivePredictor, Model, Recipe, Windows, simulate
-from simradar.learn.inputs.augmentation import Augmentation
+from simradar.learn.augmentation import Augmentation
 from simradar.learn.model import Card
 from simradar.learn.networks import NETWORKS
 from tests.learn.literal import literal_logits

@@ -7,8 +7,8 @@ from pytest import approx
 
 from simradar import InputError, Recipe, Windows, simulate
 from simradar.data.excerpts import catalogue
+from simradar.learn.augmentation import Augmentation
 from simradar.learn.inputs import spool
-from simradar.learn.inputs.augmentation import Augmentation
 from simradar.learn.inputs.labelling import labelled_signals, within_budget
 from simradar.learn.inputs.preprocessing import Preprocessing
 from simradar.learn.tasks import IDENTITY

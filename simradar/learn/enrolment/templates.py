@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pydantic import PositiveFloat
 
 from simradar.data.excerpts import Span
-from simradar.learn.inputs.augmentation import Augmentation
+from simradar.learn.augmentation import Augmentation
 from simradar.learn.inputs.windows import Windows
 from simradar.learn.networks.gait import RANGE_BANDS, GaitNetwork, route_of
 from simradar.settings import Frozen

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator
 from torch.optim import Optimizer, lr_scheduler
 
-from simradar.learn.inputs.augmentation import Augmentation
+from simradar.learn.augmentation import Augmentation
 from simradar.learn.networks import Network
 from simradar.settings import Frozen
 

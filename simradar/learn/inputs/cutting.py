@@ -8,7 +8,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from simradar.dsp.envelopes import statistical_features
-from simradar.learn.inputs.augmentation import (
+from simradar.learn.augmentation import (
     BLANK,
     CONTRAST,
     DROPOUT,

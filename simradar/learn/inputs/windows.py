@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from simradar.data.excerpts import Data, catalogue, with_one_name_each
 from simradar.data.overlap import without_repeats
 from simradar.errors import InputError
-from simradar.learn.inputs.augmentation import Augmentation
+from simradar.learn.augmentation import Augmentation
 from simradar.learn.inputs.cutting import Batch, Window, cut, windows_in
 from simradar.learn.inputs.labelling import labelled_signals
 from simradar.learn.inputs.preprocessing import Preprocessing, Product
