@@ -26,6 +26,7 @@ from simradar.files import exclusive
 from simradar.learn.model import Model
 from simradar.radar import Radar
 from simradar.settings import unknown
+from simradar.synth.floor_plan import is_overhead
 from simradar.tracking.people import people_in
 
 EMPTY_S = (5.0, 10.0)  # the least and the most
@@ -85,6 +86,8 @@ def validate(
         actor = STRANGER if board.firmware.emulated and not subjects else next(iter(walkers), "")
         steps = _steps(radar, chosen, activities, actor, walkers)
         steps = _possible(steps, board, are_named=bool(activities), guide=guide)
+        if is_overhead(radar):
+            guide.say("The radar looks down: go to and fro under it, 2 m each way, and exercise 1 m from it.")
         session = _record(
             board, radar, steps, seconds, out / "recordings", f"{started:%Y-%m-%d_%H%M%S}", guide
         )

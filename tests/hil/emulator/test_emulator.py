@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 import hil
 from hil.emulator.firmware import firmware_playing
+from hil.emulator.routine import as_asked
 from simradar import Radar, load_recording, save_recording, simulate
 from simradar.ti.cfg_writer import write_cfg
 from simradar.ti.firmwares import XWR14XX_DEMO, XWR14XX_DEMOS, firmware_of
@@ -137,3 +138,9 @@ def test_replay_gives_the_recording_back(emulator, tmp_path):
         again = load_recording(hil.record(board.start(), seconds=4))
     assert again.source == "emulated"
     assert np.allclose(np.sort(again.points[:, :4], 0)[::2], np.sort(original.points[:, :4], 0), atol=0.002)
+
+
+def test_below_a_ceiling_radar_the_routine_stays_in_view():
+    radar = Radar.load("iwr6843-ceiling")
+    walk = simulate(radar, "walk", seconds=3, recipe=as_asked(radar))
+    assert (walk.point_counts > 0).mean() > 0.8
