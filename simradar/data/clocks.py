@@ -14,7 +14,7 @@ UNIX_S = (1e9, 4e9)  # the years 2001 to 2096
 MIN_TICKS = 20
 DAY_S = 86_400
 MOMENT = re.compile(
-    r"(?:(?P<date>\d{1,4}[/.-]\d\d?[/.-]\d{1,4})[ T_,]+)?(?:(?P<h>\d\d?):)?(?P<m>\d\d?):(?P<s>\d\d?)"
+    r"(?:(?P<date>\d{1,4}[/.-]\d\d?[/.-]\d{1,4})[ T_,]+|0 days )?(?:(?P<h>\d\d?):)?(?P<m>\d\d?):(?P<s>\d\d?)"
     r"(?:[.,](?P<fraction>\d+)|:(?P<ms>\d{3}))? ?(?P<half>[AaPp][Mm])?"
 )
 
@@ -83,6 +83,9 @@ def tick_s(time: NDArray[np.float64], counter: NDArray[np.float64] | None, note:
             if name != "s":
                 note(f"the time column is read as {name}, which its {'size' if is_unix else 'step'} shows")
             return unit_s
+    if len(ticks) >= MIN_TICKS and np.ptp(ticks) < 0.1 and 0.005 <= step * DAY_S <= 0.25:
+        note("the time column is read as days, as spreadsheets count them, which its step shows")
+        return DAY_S
     return 1.0
 
 

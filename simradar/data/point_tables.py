@@ -21,22 +21,25 @@ AMPLITUDE = "peak|peakval|peakvalue|amplitude|magnitude"
 NAMES = {
     "frame": ["frame(s|num|number|no|nr|id|idx|index|count)?"],
     "time": ["t|time|timestamp|stamp", "datetime|timeofday|(unix|epoch|elapsed)(time)?"],
-    **{a: [f"(point)?{a}(coord|coordinate)?", f"(pos|position){a}|{a}(pos|position)"] for a in "xyz"},
-    "velocity": ["(radial|doppler)?(velocity|vel)|v|vr|radialspeed|rangerate", "doppler", "speed"],
+    **{a: [f"(point)?{a}(coord|coordinate|axis)?", f"(pos|position){a}|{a}(pos|position)"] for a in "xyz"},
+    "velocity": ["(radial|doppler)?(velocity|vel)|v|vr|radialspeed|rangerate", "doppler", "(doppler)?speed"],
     "intensity": ["intensity", "snr", AMPLITUDE, "power|strength|rcs"],
-    "activity": ["activity(name|label)?", "labels?", "class(name)?|action"],
+    "activity": ["activity(name|label)?", "labels?", "class(name)?|action", "(activity|label)id"],
     "subject": ["(subject|participant)(id|name)?", "person(name)?"],
 }
 POINT_ROLES = ("x", "y", "z", "velocity", "intensity")
-LENGTHS_M = {"m": 1.0, "meters": 1.0, "metres": 1.0, "cm": 0.01, "mm": 0.001, "ft": 0.3048}
+LENGTHS_M = {"m": 1.0, "meters": 1.0, "metres": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001}
+LENGTHS_M |= {"ft": 0.3048, "feet": 0.3048, "in": 0.0254, "inch": 0.0254, "inches": 0.0254}
 SPEEDS_MPS = {"m/s": 1.0, "cm/s": 0.01, "mm/s": 0.001, "km/h": 1 / 3.6, "mph": 0.44704}
 UNITS: dict[str, dict[str, float]] = {
-    "time": TICKS_S | {"sec": 1.0, "seconds": 1.0, "millis": 1e-3, "µs": 1e-6, "μs": 1e-6},
+    "time": TICKS_S | {"sec": 1.0, "seconds": 1.0, "millis": 1e-3, "µs": 1e-6, "μs": 1e-6, "min": 60.0},
     **dict.fromkeys("xyz", LENGTHS_M),
     "velocity": {name.replace("/", per): mps for name, mps in SPEEDS_MPS.items() for per in ("", "p")}
-    | {"kph": 1 / 3.6},
-    "intensity": {"db": 1.0, "dbm": 1.0, "dbsm": 1.0},
+    | {"kph": 1 / 3.6, "msec": 1.0, "ms1": 1.0, "fts": 0.3048},
+    "intensity": {"db": 1.0, "dbm": 1.0, "dbsm": 1.0, "01db": 0.1, "au": 1.0},
 }
+STAND_INS = (-1, -999, 999, -9999, 9999)  # what scripts write in each cell for no detection, besides 0
+NO_LABEL = ("nan", "na", "n/a", "#n/a", "<na>", "null")
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,11 @@ def read_point_table(table: Table, options: ImportOptions, note: Note) -> PointT
         if label in roles and getattr(options, label) is not None:
             note(f"the given {label} replaces the column '{table.header[roles.pop(label).columns[0]]}'")
     cells = table.cells([roles[label].columns[0] for label in ("activity", "subject") if label in roles])
+    for role in ("z", "intensity"):
+        if role in roles and not any(
+            (cells.columns[n] == cells.columns[n]).any() for n in roles[role].columns
+        ):
+            note(f"the column '{table.header[roles.pop(role).columns[0]]}' is empty, so {role} is 0")
     points, source_rows, row_is_frame = _points(cells, roles)
     if not row_is_frame and not roles.keys() & {"frame", "time"}:
         raise _missing("frame", table)
@@ -80,6 +88,10 @@ def read_point_table(table: Table, options: ImportOptions, note: Note) -> PointT
     # A row with a frame number and no position, or only zeros, is how many scripts write an empty frame.
     no_position = np.isnan(points[0]) & np.isnan(points[1])
     placeholder = ~points[:4].any(axis=0) & ~(abs(points[4]) > 0)
+    same = np.flatnonzero(points[0] == points[1])
+    placeholder[same] |= np.isin(points[0, same], STAND_INS) & (points[2:4, same] == points[0, same]).any(
+        axis=0
+    )
     valid = (np.abs(points) < 1e9).all(axis=0) & ~placeholder
     if not valid.any():
         empty = [
@@ -87,10 +99,11 @@ def read_point_table(table: Table, options: ImportOptions, note: Note) -> PointT
         ]
         cause = f"its {empty[0]} column is empty" if empty else "it has no complete row"
         raise InputError(f"the table holds no points: {cause}")
+    _check_thousands(points[:3, np.flatnonzero(valid)[:1000]])
     if dropped := int((~valid & ~no_position & ~placeholder).sum()):
         note(f"dropped {dropped} points with missing values")
     if placeholder.any() and not row_is_frame:
-        note(f"{placeholder.sum()} rows of zeros are taken as no detection")
+        note(f"{placeholder.sum()} rows of zeros or the like are taken as no detection")
     key = counter if counter is not None else time
     assert key is not None
     kept = np.flatnonzero(~(no_position & np.isnan(key)))
@@ -156,7 +169,7 @@ def _candidates(header: tuple[str, ...], chosen: Chosen) -> dict[str, list[_Role
             continue
         units = UNITS.get(role, {})
         for pattern in [re.escape(plain_name(given[role]))] if role in given else patterns:
-            named = re.compile(f"(?:{pattern})(?:in)?(?P<unit>{'|'.join(units)})?")
+            named = re.compile(f"(?:{pattern})(?:in)??(?P<unit>{'|'.join(units)})?")
             matches = {n: match for n, name in enumerate(plain) if (match := named.fullmatch(name))}
             if matches:
                 roles[role] = [
@@ -274,6 +287,17 @@ def _points(cells: Cells, roles: dict[str, _Role]) -> tuple[NDArray[np.float64],
     return points, rows, False
 
 
+def _check_thousands(positions: NDArray[np.float64]) -> None:
+    """Millimetres saved as 709 and 4,385 or 4.385 read as whole hundreds among small fractions."""
+    sizes = np.abs(positions)
+    fractions = sizes[sizes % 1 > 0]
+    if len(fractions) and 1 < fractions.min() <= fractions.max() < 100 and (sizes >= 100).mean() > 0.05:
+        raise InputError(
+            f"positions such as {sizes.max():g} and {fractions[0]:g} leave the decimal mark in doubt. "
+            "Save the table without thousands separators"
+        )
+
+
 def _clock(
     cells: Cells, roles: dict[str, _Role], needed: bool
 ) -> tuple[NDArray[np.float64] | None, float | None]:
@@ -301,14 +325,23 @@ def _apply_named_units(
                 f"the name '{table.header[roles[role].columns[0]]}' states another unit than --{flag}. "
                 f"Leave --{flag} out, or rename the column"
             )
+    if lengths[2] not in (None, 1, options.unit and LENGTHS_M[options.unit]) and not any(lengths[:2]):
+        raise InputError("only z states a unit. Put one in the names of x and y too, as in x (m)")
     if shared := next(filter(None, lengths), None):
         points[:3] *= [[unit or shared] for unit in lengths]
     points[3] *= roles["velocity"].unit or 1
+    if "intensity" in roles:
+        points[4] *= roles["intensity"].unit or 1
     return shared is not None, roles["velocity"].unit is not None
 
 
+def _labels(cells: Cells, column: int) -> tuple[NDArray[np.intp], list[str]]:
+    which, texts = cells.texts(column)
+    return which, ["" if text.lower() in NO_LABEL else text for text in texts]
+
+
 def _subject(cells: Cells, column: int) -> str:
-    people = sorted(set(spellings(cells.texts(column)[1]).values()) - {""})
+    people = sorted(set(spellings(_labels(cells, column)[1]).values()) - {""})
     if len(people) > 1:
         raise InputError(
             f"its '{cells.table.header[column]}' column names {len(people)} people. "
@@ -323,9 +356,10 @@ def _activities(
     if "activity" not in roles:
         return None
     column = roles["activity"].columns[0]
-    which, texts = cells.texts(column)
-    names = ["" if text.lower() in ("nan", "n/a", "#n/a", "null") else activity_label(text) for text in texts]
-    labels = frame_labels(frames, which[rows], names)
+    which, texts = _labels(cells, column)
+    labels = frame_labels(frames, which[rows], [activity_label(text) for text in texts])
     if labels is None:
         note(f"'{cells.table.header[column]}' differs within frames, so it is not read as the activity")
+    elif (unlabelled := (labels == "").sum()) > len(labels) / 2:
+        note(f"'{cells.table.header[column]}' leaves {unlabelled} of {len(labels)} frames without a label")
     return labels

@@ -18,6 +18,7 @@ NEAR_FRAMES = 8  # rows this far out of order are late, not a glitch or a restar
 MAX_GLITCH_FRAMES = 4
 MAX_UNEXPLAINED_GAP = 10_000
 LONG_GAP_S = 60
+SAME_FRAME_S = 0.004  # a script may read the clock anew for each point
 CLOCK_TOLERANCE = 0.1  # a computer's timestamps jitter
 TAKE = re.compile(
     r"(trial|take|run|file|session|clip|rec|recording|rep|sample|seq|sequence)(id|no|nr|number)?"
@@ -54,7 +55,9 @@ def place_rows(
         order, frames = _ordered(counter, None, rows, "time", note)
     else:
         order, frames = _ordered(counter, time_s, rows, "frame", note)
-        rate_hz = _rate_hz(frames, None if time_s is None else time_s[order], options, note)
+        clock_s = None if time_s is None else time_s[order]
+        frames = frames / _stride(frames, clock_s, options, note)
+        rate_hz = _rate_hz(frames, clock_s, options, note)
     gaps = np.diff(frames, prepend=0)
     widest = int(gaps.argmax())
     indices = frame_indices(frames)
@@ -81,6 +84,26 @@ def _counts_points(counter: Column, time: Column, unit_s: float | None) -> bool:
     return bool(np.median(ticks[ticks > 0]) * (unit_s or tick_s(time, None, lambda _: None)) < 0.5)
 
 
+def _stride(frames: Column, time_s: Column | None, options: ImportOptions, note: Note) -> int:
+    """How far the counter moves in one frame. It may count ticks, or frames that were never saved."""
+    steps = np.diff(frames)
+    steps = steps[steps > 0]
+    if len(steps) < MIN_TICKS or (stride := int(np.gcd.reduce(steps.clip(max=2**53).astype(np.int64)))) == 1:
+        return 1
+    stated_hz = _stated_hz(options)
+    saved_hz = None if time_s is None else clock_rate_hz(frames / stride, time_s)
+    always = f"the frame number always steps by {stride}"
+    if stated_hz and stride < stated_hz and not (saved_hz and saved_hz > stated_hz / 1.5):
+        note(f"{always}; the frames between are left empty, and count towards the {stated_hz:g} a second")
+        return 1
+    note(f"{always}, which is taken as one frame")
+    return stride
+
+
+def _stated_hz(options: ImportOptions) -> float | None:
+    return options.frame_rate_hz or (options.radar.frame_rate_hz if options.radar else None)
+
+
 def _counter_of_clock(time_s: Column, options: ImportOptions, note: Note) -> tuple[Column, float]:
     if (bad := ~np.isfinite(time_s)).any():
         raise InputError(f"data row {bad.argmax() + 1} has time {time_s[bad][0]:g}. Every row needs a time")
@@ -93,14 +116,22 @@ def _counter_of_clock(time_s: Column, options: ImportOptions, note: Note) -> tup
     steps_s = np.diff(time_s)
     if (steps_s < 0).sum() <= (steps_s > 0).sum() / 3:  # in order, though takes may share their times
         ticks, which = time_s, np.arange(len(time_s))
-    rate_hz = _rate_hz(None, ticks, options, note)
+    starts = abs(np.diff(ticks, prepend=np.inf)) > min(SAME_FRAME_S, 0.25 / (_stated_hz(options) or 1))
+    frame_of_tick, starts_s = np.cumsum(starts) - 1, ticks[starts]
+    rate_hz = _rate_hz(None, starts_s, options, note)
+    if np.median(abs(ticks - starts_s[frame_of_tick])) > 1 / rate_hz:
+        raise InputError("its times run on with no pause between frames. Add a frame column")
     # Each step is rounded, so that a drifting clock never merges two frames.
-    return np.cumsum(np.round(np.diff(ticks, prepend=ticks[0]) * rate_hz))[which], rate_hz
+    counter = np.cumsum(np.round(np.diff(starts_s, prepend=starts_s[0]) * rate_hz))
+    if (np.diff(starts_s) > 0).all():  # a frame that was stamped late makes way for the next
+        earlier = np.arange(len(counter))
+        counter = np.minimum.accumulate((counter - earlier)[::-1])[::-1] + earlier
+    return counter[frame_of_tick[which]], rate_hz
 
 
 def _rate_hz(frames: Column | None, time_s: Column | None, options: ImportOptions, note: Note) -> float:
     measured_hz = None if time_s is None else clock_rate_hz(frames, time_s)
-    stated_hz = options.frame_rate_hz or (options.radar and options.radar.frame_rate_hz)
+    stated_hz = _stated_hz(options)
     if not stated_hz:
         if not measured_hz:
             raise InputError("the frame rate is not in the file. Give --frame-rate HZ, or --radar FILE.cfg")
@@ -123,7 +154,7 @@ def _ordered(
     order = np.arange(len(counter))
     if not (np.diff(counter) < 0).any():
         return order, counter - counter[0]
-    mended = _without_glitches(counter)
+    mended = without_glitches(counter)
     timed = time_s is not None and bool(np.isfinite(time_s).all() and np.ptp(time_s) > 0)
     in_time = time_s is not None and timed and (np.diff(time_s) >= 0).all()
     falls, real_falls = ((np.diff(numbers) < 0).sum() for numbers in (counter, mended))
@@ -156,7 +187,7 @@ def _modulus(counter: Column) -> float:
     return span if span >= 256 and span.bit_count() == 1 else np.inf
 
 
-def _without_glitches(counter: Column) -> Column:
+def without_glitches(counter: Column) -> Column:
     """A few numbers far from two neighbours that follow each other are put between them."""
     firsts = np.flatnonzero(np.diff(counter, prepend=np.nan))
     numbers = counter[firsts]

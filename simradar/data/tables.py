@@ -7,7 +7,7 @@ import re
 import warnings
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,10 +19,11 @@ from simradar.data.options import Companion, NotData
 from simradar.errors import InputError
 
 SEPARATORS = ";\t|, "
-MAX_TITLE_LINES = 50
+MAX_TITLE_LINES = 200  # loggers copy a whole .cfg there
 MAX_LINE_CHARACTERS = 100_000
 MIN_JOINTS = 10
 MISSING = ["", "nan", "na", "n/a", "#n/a", "null", "none", "-"]
+UNIT_CELL = re.compile(r"(?i)[(\[]?([cdkmnuµμ]?[ms](/[sh])?|ft|in|db\w*|deg|rad|°|a\.?u\.?|[-#])?[)\]]?")
 AS_REPLAY = "JSON. For a replay of TI's visualizer use `simradar import replay`; else save the points as CSV"
 OTHER_FORMATS = {
     **dict.fromkeys(
@@ -40,6 +41,7 @@ class Table:
     header: list[str]
     separator: str
     lines_above: int  # of the first row
+    header_lines: tuple[str, ...] = field(default=(), kw_only=True)  # joined files repeat them
 
     def cells(self, text_columns: Collection[int] = ()) -> "Cells":
         """Every row. `text_columns` stay as written, even where they look like numbers."""
@@ -68,9 +70,9 @@ class Table:
         if len(above) < self.lines_above or not body.strip():
             return [np.empty(0)] * len(self.header)
         # Comments and repeats of the header become empty rows, so that each row keeps its line number.
-        starts = ["# ", "```", *([re.escape(above[-1])] if above and above[-1].strip() else [])]
-        body = re.sub(f"\n\ufeff?(?:{'|'.join(starts)}).*", "\n", "\n" + body)
-        first_rows = body[:MAX_LINE_CHARACTERS].split("\n")[:MAX_TITLE_LINES]
+        blanked = ["# .*", "```.*", *(re.escape(line.rstrip()) for line in self.header_lines)]
+        body = re.sub(f"\n\ufeff?(?:{'|'.join(blanked)})[ \t,;]*(?![^\n])", "\n", "\n" + body)
+        first_rows = body[:MAX_LINE_CHARACTERS].split("\n")[:50]
         width = max(len(self.header), *(len(_record([row], self.separator)[0]) for row in first_rows)) + 1
         try:
             frame = pd.read_csv(
@@ -179,12 +181,14 @@ def number(text: str) -> float | None:
 
 def open_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str) -> Table:
     """Find the header below any title lines, and with it the separator."""
-    start = _first_lines(path)
-    for above in range(len(start)):
-        for separator in SEPARATORS:
-            cells, lines = _record(start[above:], separator)
-            if is_header(cells):
-                return Table(path, cells, separator, above + lines)
+    start, found = _first_lines(path), None
+    for above, line in enumerate(start):
+        if separator := next((s for s in SEPARATORS if is_header(_names(start[above:], s))), None):
+            found = above, separator  # a title may name the columns too, so the last before the rows counts
+        elif found and re.search(r"\d", line):
+            break
+    if found:
+        return _below_header(path, start, *found)
     if start and len(re.findall(r"[A-Za-z]{3,}[_. ][Xx]\b", start[0])) >= MIN_JOINTS:
         raise Companion("it holds a skeleton's joints, not radar points")
     if start and any(_is_row(_record(start, separator)[0], 3) for separator in SEPARATORS):
@@ -192,8 +196,38 @@ def open_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
             "it has no header. Add one, or number the columns from 0 for `import csv`: "
             "--columns frame=0,x=1,y=2,z=3,velocity=4"
         )
-    found = f"It starts with {start[0].strip()[:80]!r}" if start else "It is empty"
-    raise NotData(f"no header line with {wanted}. {found}")
+    content = f"It starts with {start[0].strip()[:80]!r}" if start else "It is empty"
+    raise NotData(f"no header line with {wanted}. {content}")
+
+
+def _names(lines: list[str], separator: str) -> list[str]:
+    """A header's cells. Between spaces, neither a comment mark nor the end of `x (m)` is a column."""
+    if separator == " ":
+        lines = [re.sub(r" +(?=[(\[]|# )", "", line.lstrip("#%/ ")) for line in lines[:1]]
+    return _record(lines, separator)[0]
+
+
+def _below_header(path: Path, start: list[str], above: int, separator: str) -> Table:
+    header = _names(start[above:], separator)
+    end = above + _record(start[above:], separator)[1]
+    units = _record(start[end:], separator)[0]
+    if len(units) == len(header) and any(units) and all(map(UNIT_CELL.fullmatch, units)):
+        header = [
+            name if plain_name(name).endswith(plain_name(unit)) else f"{name} ({unit})"
+            for name, unit in zip(header, units, strict=True)
+        ]
+        end += 1
+    rows = [_record([line], separator)[0] for line in start[end : end + 10] if line.strip()]
+    rows = [row for row in rows if _is_row(row, 3)]
+    if len(rows) > 2 and all(len(row) == len(header) + 1 and row[-1] for row in rows):
+        if [row[0] for row in rows] in ([str(n + first) for n in range(len(rows))] for first in (0, 1)):
+            header = ["", *header]  # R gives its row numbers no name
+    elif separator == " " and rows and max(map(len, rows)) < len(header):
+        raise InputError(
+            f"its header has {len(header)} words, but its rows have {len(rows[0])} cells. "
+            "Take the spaces out of the names, or number the columns with --columns frame=0,x=1,..."
+        )
+    return Table(path, header, separator, end, header_lines=tuple(start[above:end]))
 
 
 def open_numbered_table(path: Path, width: int) -> Table:
@@ -202,9 +236,13 @@ def open_numbered_table(path: Path, width: int) -> Table:
     for above, line in enumerate(start):
         for separator in SEPARATORS:
             if _is_row(cells := _record([line], separator)[0], width):
-                header = _record(start[above - 1 : above], separator)[0]
-                names = header if len(header) >= width else [str(index) for index in range(len(cells))]
-                return Table(path, names, separator, above)
+                numbers = [str(index) for index in range(len(cells))]
+                if cells in (numbers, ["", *numbers[:-1]]):  # pandas' header for columns without names
+                    return Table(path, numbers, separator, above + 1, header_lines=(line,))
+                written = [title for title in start[:above] if title.strip()][-1:]
+                header = _names(written, separator)
+                fits = len(header) == len(cells) if separator == " " else len(header) >= width
+                return Table(path, header if fits else numbers, separator, above, header_lines=tuple(written))
     raise NotData(f"no row of numbers has a column {width - 1}. --columns counts them from 0")
 
 

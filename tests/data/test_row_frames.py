@@ -73,6 +73,32 @@ def test_a_counter_of_points_with_no_clock_is_refused():
         placed(POINT)
 
 
+@pytest.mark.parametrize(("stride", "time"), [(50, None), (2, FRAMES / 20)])
+def test_a_counter_may_count_ticks(stride, time):
+    assert np.array_equal(placed(stride * FRAMES, time), FRAMES)
+
+
+def test_frames_that_were_not_saved_keep_their_time():
+    assert np.array_equal(placed(2 * FRAMES), 2 * FRAMES)
+    assert np.array_equal(placed(2 * FRAMES, FRAMES / 10), 2 * FRAMES)
+
+
+def test_frames_that_were_stamped_late_are_not_merged():
+    assert np.array_equal(placed(None, FRAMES / 20 + 0.04 * (FRAMES % 7 == 3)), FRAMES)
+
+
+def test_a_clock_that_never_pauses_is_refused():
+    with pytest.raises(InputError, match="Add a frame column"):
+        placed(None, 1.7e9 + np.arange(1800) / 1000)
+
+
+def test_each_point_may_have_a_time_of_its_own(tmp_path):
+    rows = walker(40)
+    rows[:, 0] = rows[:, 0] / 20 + np.arange(240) % 6 * 0.002
+    recording, _ = read("csv", write_table(tmp_path / "a.csv", rows, "time,x,y,z,v,snr"))
+    assert (recording.frame_rate_hz, recording.point_counts.tolist()) == (approx(20), [6] * 40)
+
+
 def dated(format):
     return lambda s: (datetime(2024, 3, 4, 23, 59, 59) + timedelta(seconds=s)).strftime(format)
 
@@ -83,6 +109,8 @@ def dated(format):
     [
         *(lambda s, ticks=ticks: round((1.7e9 + s) * ticks) for ticks in (1e3, 1e6, 1e9)),
         lambda s: round(1000 * s),
+        lambda s: 45_000.5 + s / 86_400,
+        lambda s: f"0 days 00:00:{s:05.2f}",
         *map(dated, ["%H:%M:%S.%f", "%I:%M:%S.%f %p", "%d/%m/%Y %H:%M:%S.%f", "%m/%d/%Y %H:%M:%S.%f"]),
     ],
 )

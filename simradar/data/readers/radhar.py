@@ -77,6 +77,8 @@ def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
 
 
 def _activity(folder: str, stem: str) -> str:
+    if folder in ACTIVITIES.values():
+        return folder
     named = [activity for word, activity in ACTIVITIES.items() if word in stem]
     return ACTIVITIES.get(folder, named[0] if named else "")
 

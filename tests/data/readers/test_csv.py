@@ -29,6 +29,12 @@ def table(tmp_path):
         CLEAN.replace(HEADER, '"Frame #", X [m], Y (m), pos_z, Doppler (m/s), Intensity dB'),
         "\n".join(",".join(["note", *line.split(",")[::-1]]) for line in CLEAN.splitlines()),
         "\n".join([HEADER, ROWS[2], *ROWS[:2]]),
+        "# " + CLEAN.replace(",", " "),
+        CLEAN.replace(",", " ").replace("frame x y", "Frame # x (m) y [m]"),
+        "\n".join([HEADER, *(f'"{number}",{row}' for number, row in enumerate(ROWS, 1))]),
+        "% chirpCfg 0 0 0\n" * 70 + "Points: x, y, z, velocity, intensity\n" + CLEAN,
+        "frame,x_m,y,z,v,intensity\n,m,cm,[dm],m/s,dB\n7,.5,225,-1,-1.5,40\n7,.25,200,0,.5,20\n9,0,300,10,0,60",
+        CLEAN.replace("intensity", "SNR (0.1 dB)").replace("0\n", "00\n"),
         "Frame,x_cm,y_cm,z_cm,v,peakVal\n7,50,225,-10,-1.5,100\n7,25,200,0,0.5,10\n9,0,300,100,0,1000",
     ],
 )
@@ -71,6 +77,9 @@ def test_incomplete_points_are_counted_and_empty_frames_kept(table):
         (CLEAN.replace("2.25", "two"), "line 2, column 'y'"),
         (CLEAN.replace(".", ","), "decimal commas"),
         (CLEAN.replace(",60", ',"1,200"'), "decimal mark"),
+        ("frame;x;y;v\n1;-709;4.385;1\n1;120;4.412;1", "decimal mark"),
+        (CLEAN.replace(",z,", ",z_cm,"), "only z states a unit"),
+        (CLEAN.replace(",", " ").replace("frame", "frame no"), "spaces out of the names"),
         (CLEAN.replace("intensity", "X"), "could each be x"),
         (CLEAN.replace("\n9", "\n99999999999"), "frame numbers span"),
         (f"{HEADER}\n1,500,2250,0,0,1", "--unit"),
@@ -82,6 +91,17 @@ def test_incomplete_points_are_counted_and_empty_frames_kept(table):
 def test_doubt_is_an_error_that_names_the_way_out(table, text, message):
     with pytest.raises(InputError, match=message):
         table(text)
+
+
+def test_inches_are_not_taken_for_another_unit(table):
+    recording, _ = table("frame,x (in),y (in),v (ft/s)\n1,10,100,1")
+    assert recording.points[0, :4] == approx([0.254, 2.54, 0, 0.3048])
+
+
+def test_an_empty_column_is_a_missing_one(table):
+    recording, notes = table("frame,x,y,z,v,snr,subject\n1,0,2,,1,,NA\n2,0,2,,1,,Ann")
+    assert recording.points.tolist() == [[0, 2, 0, 1, 0]] * 2 and recording.subject == "Ann"
+    assert "'snr' is empty" in notes
 
 
 def test_the_frame_rate_is_never_guessed(table):
@@ -153,6 +173,11 @@ def test_dates_are_times_unless_they_are_whole_seconds(table):
             {"velocity": "D (km/h)"},
         ),
         (CLEAN.replace("\n9", "\n8,0,0,0,0,0\n9"), None),
+        (CLEAN.replace("\n9", "\n8,-999,-999,-999,-999,-999\n9"), None),
+        *(
+            ("\n".join([title, *ROWS, ",,,,,"]), dict(zip(HEADER.split(","), range(6), strict=True)))
+            for title in ("0,1,2,3,4,5", "7")
+        ),
         (
             "posx,x1,y1,z1,v1,snr1,x2,y2,z2,v2,snr2\n9,0.5,2.25,-0.1,-1.5,40,0.25,2,0,0.5,20\n"
             "9,,,,,,,,,,\n9,0,3,1,0,60,0,0,0,0,0",

@@ -26,6 +26,10 @@ def test_radhar_axes_units_and_labels(tmp_path, saved):
     assert (recording.frame_rate_hz, recording.radar.mount.height_m) == (30, 1.3)
 
 
+def test_radhar_folders_may_bear_our_names(tmp_path):
+    assert read("radhar", write(tmp_path / "squat/1.txt", radhar_text(ROWS)))[0].activity == "squat"
+
+
 def test_radhar_counts_corrupt_points(tmp_path):
     text = radhar_text([*ROWS, (1, 1, 0, 0, 8123.0, 10), (2, "nan", 0, 0, 0, 10), (3, 1, 0, 0, 0, 10)])
     recording, notes = read("radhar", write(tmp_path / "a.txt", text[:-30]))
@@ -59,6 +63,22 @@ def test_mmgait_drops_the_stale_start_and_keeps_skipped_frames(tmp_path, band, h
     assert recording.points[0] == approx([0.5, 2, 0.1, -0.29, level])
     assert (recording.subject, recording.intensity) == ("002", kind)
     assert recording.session == f"room2_{band}ghz_2019-07-13"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda lines: [lines[0], *lines[:0:-1]],
+        lambda lines: [f"{n or ''},{line}".replace(",,y", ",Unnamed: 6,y") for n, line in enumerate(lines)],
+        lambda lines: [line.replace("25,1,", "0,1,") for line in lines],
+    ],
+    ids=["reversed", "pandas", "glitch"],
+)
+def test_mmgait_saved_again_loses_nothing(tmp_path, saved):
+    frames = enumerate([8571, *range(20, 50)])
+    lines = [MMGAIT_HEADER.format(""), *(f"{f},1,0.5,2,0,1,100,2019,7,13,1,2,{n / 10}\n" for n, f in frames)]
+    recording, _ = read("mmgait", write(tmp_path / "a.csv", "".join(saved(lines))))
+    assert (recording.point_counts.tolist(), recording.intensity) == ([1] * 30, "snr_db")
 
 
 def test_mmgait_radars_have_the_datas_steps():
