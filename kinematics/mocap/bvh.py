@@ -4,6 +4,7 @@ pybvh is not used because it refuses position channels below the root, which iCl
 Bandai Namco files have.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -61,6 +62,8 @@ class Bvh:
                 else:
                     degrees = np.outer(self.values[:, column], np.eye(3)[axis])
                     turned = turned * Rotation.from_rotvec(degrees, degrees=True)
+            if node.parent >= 0 and not offset.any():  # some exporters write only the change from OFFSET
+                offset += node.offset
             placed[index] = origin + rotation.apply(offset), turned
         return np.stack([placed[index][0] for index in wanted], axis=1)
 
@@ -71,18 +74,26 @@ def read_bvh(path: Path) -> Bvh:
     try:
         if path.stat().st_size > LARGEST_BYTES:
             raise KinematicsError(f"{path}: over {LARGEST_BYTES // 10**6} MB; split it into shorter clips")
-        lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
     except OSError as error:
         raise KinematicsError(f"{path}: {error.strerror}; give the path of a .bvh file") from error
-    rows = ((number, line.split()) for number, line in enumerate(lines, 1) if line.strip())
+    rows = _statements(text.rstrip("\0\x1a").replace(",", "."))  # some exporters follow the locale
     try:
         nodes, frames, frame_s = _read_header(rows)
         values = _read_frames(rows, nodes[-1].first + len(nodes[-1].channels))
-        if abs(len(values) - frames) > _MISCOUNT:
+        if frames and abs(len(values) - frames) > _MISCOUNT:  # a live recorder may leave the count at 0
             raise ValueError(f"it announces {frames} frames but holds {len(values)}")
     except ValueError as error:
-        raise KinematicsError(f"{path}: not a whole BVH file: {error}; export it again") from error
+        raise KinematicsError(f"{path}: not a whole BVH file: {error}; export it again, as UTF-8") from error
     return Bvh(nodes, values, frame_s)
+
+
+def _statements(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Each line's number and words. A brace counts as a line, wherever it stands."""
+    for number, line in enumerate(text.splitlines(), 1):
+        for part in re.split("([{}])", line) if "{" in line or "}" in line else [line]:
+            if words := part.split():
+                yield number, words
 
 
 def _read_header(rows: Iterator[tuple[int, list[str]]]) -> tuple[list[Node], int, float]:
@@ -92,11 +103,11 @@ def _read_header(rows: Iterator[tuple[int, list[str]]]) -> tuple[list[Node], int
         keyword, *rest = words
         if keyword.lower().startswith("frame"):  # "Frames: 9", "Frame Time: 0.1", "Frames Time:0.1"
             keyword = "time" if "time" in "".join(words).lower() else "frames"
-            rest = " ".join(words).replace(":", " ").split()
+            rest = re.findall(r"[-\d.]*\d\S*", " ".join(words))
         try:
             match keyword.lower():
-                case "root" | "joint" | "end" as kind:
-                    name = "" if kind == "end" else " ".join(rest).removesuffix("{").strip()
+                case "root" | "joint" | "end" | "endsite" as kind:
+                    name = "" if kind.startswith("end") else " ".join(rest)
                     first = nodes[-1].first + len(nodes[-1].channels) if nodes else 0
                     nodes.append(Node(name, inside, first))
                     inside = len(nodes) - 1

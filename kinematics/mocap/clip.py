@@ -29,6 +29,7 @@ from kinematics.motion import knot_times_s
 
 _SHORTEST_S, _LONGEST_S = 0.5, 3600.0
 _CUT_OFF_HZ = 12.0  # marker noise above this would smear over Doppler
+_LEAP, _SPRINT_PER_S = 0.15, 15.0  # in leg lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Clip:
 
 
 def load_clip(path: str | os.PathLike[str], joint_map: Mapping[str, str] | None = None) -> Clip:
-    """Read a BVH file, whatever its unit and up axis, without any T-pose it starts with.
+    """Read a BVH file, whatever its unit and up axis, without any T-pose added at either end.
 
     `joint_map` gives the file's names for our joints, as in `{"left_hip": "L_Femur"}`, and under `"up"`
     its up axis. It is needed only where the file leaves these open, and defaults to `<clip>.joints.toml`
@@ -51,8 +52,7 @@ def load_clip(path: str | os.PathLike[str], joint_map: Mapping[str, str] | None 
     bvh = read_bvh(path)
     if not 1 / 1000 <= bvh.frame_s <= 1 / 10:
         raise KinematicsError(f"{path}: Frame Time is {bvh.frame_s} s; export 10 to 1000 frames a second")
-    if not _SHORTEST_S <= (len(bvh.values) - 1) * bvh.frame_s <= _LONGEST_S:
-        raise KinematicsError(f"{path}: use a clip that lasts from {_SHORTEST_S} to {_LONGEST_S:g} s")
+    _checked_seconds(path, len(bvh.values), bvh.frame_s)
     source, notes = read_rig_notes(path) if joint_map is None else (path, joint_map)
     nodes = find_joints(path, bvh.nodes, {key: name for key, name in notes.items() if key != "up"}, source)
 
@@ -68,14 +68,29 @@ def load_clip(path: str | os.PathLike[str], joint_map: Mapping[str, str] | None 
                 f"name the right joint in {path.stem}.joints.toml"
             )
         joints[:, joint] = _toe_square_to_the_shank(joints, joint)
-    joints = _drop_calibration_pose(joints / leg)
+    joints /= leg
+    first = _added_pose_frames(joints)
+    joints = joints[first : len(joints) - _added_pose_frames(joints[first:][::-1])]
+    seconds = _checked_seconds(path, len(joints), bvh.frame_s)
+    steps = np.median(np.linalg.norm(np.diff(joints, axis=0), axis=-1), axis=1)
+    if steps.max() > _LEAP + _SPRINT_PER_S * bvh.frame_s:
+        raise KinematicsError(
+            f"{path}: the whole body leaps {steps.max():.1f} leg lengths after frame "
+            f"{first + steps.argmax() + 1}. Cut the clip there, or if it does so throughout, "
+            "export the root's positions in the unit of the bones"
+        )
     joints = turned_up(joints, _up_axis(path, joints, rest / leg, notes.get("up")))
 
     knots = joints.copy()
     knots[:, 1:] -= joints[:, PARENTS[1:]]
     knots[:, 1:] /= np.linalg.norm(knots[:, 1:], axis=-1, keepdims=True)
-    seconds = (len(knots) - 1) * bvh.frame_s
     return Clip(path.stem, seconds, _resample(knots, bvh.frame_s, seconds))
+
+
+def _checked_seconds(path: Path, frames: int, frame_s: float) -> float:
+    if not _SHORTEST_S <= (seconds := (frames - 1) * frame_s) <= _LONGEST_S:
+        raise KinematicsError(f"{path}: use a clip that lasts from {_SHORTEST_S} to {_LONGEST_S:g} s")
+    return seconds
 
 
 def _our_joints(bvh: Bvh, nodes: Mapping[str, int]) -> np.ndarray:
@@ -97,11 +112,12 @@ def _toe_square_to_the_shank(joints: np.ndarray, toe: int) -> np.ndarray:
     return ankle + 0.35 * forward - 0.12 * shank
 
 
-def _drop_calibration_pose(joints: np.ndarray) -> np.ndarray:
-    """An added T-pose shows as a leap, in the first frames, far beyond what follows."""
-    steps = np.linalg.norm(np.diff(joints[:16], axis=0), axis=-1).max(axis=1)
-    leaps = np.flatnonzero(steps[:3] > 0.08 + 4 * np.median(steps))
-    return joints[leaps[-1] + 1 :] if len(leaps) else joints
+def _added_pose_frames(joints: np.ndarray) -> int:
+    """An added T-pose, however long it is held, ends in a leap far beyond what follows."""
+    held = max(0, int((joints != joints[0]).any(axis=(1, 2)).argmax()) - 1)
+    steps = np.linalg.norm(np.diff(joints[held : held + 16], axis=0), axis=-1).max(axis=1)
+    leaps = np.flatnonzero(steps[:3] > 0.08 + 4 * np.median(steps.tolist() or [0]))
+    return held + int(leaps[-1]) + 1 if len(leaps) else 0
 
 
 def _up_axis(path: Path, joints: np.ndarray, rest: np.ndarray, stated: str | None) -> str:

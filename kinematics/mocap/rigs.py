@@ -3,7 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from kinematics.body.skeleton import JOINTS, SIDES
@@ -52,6 +52,11 @@ def find_joints(path: Path, nodes: list[Node], joint_map: Mapping[str, str], sou
         if not isinstance(name, str) or not name or _plain(name) not in names:
             raise KinematicsError(f"{source}: {path.name} has no joint {name!r}; it has {_listed(nodes)}")
         found[joint] = names.index(_plain(name))
+
+    roots = [index for index, node in enumerate(nodes) if node.parent < 0]
+    bodies = sum(after - root >= len(MAPPED_JOINTS) for root, after in pairwise([*roots, len(nodes)]))
+    if bodies > 1 and not found:  # a prop has a root too, but few joints
+        raise KinematicsError(f"{path}: holds {bodies} skeletons; export each to a file of its own")
 
     first_child = {node.parent: index for index, node in reversed(list(enumerate(nodes)))}
     heads = [i for i, name in enumerate(names) if re.search(r"(^|_)head$", name)]
@@ -107,8 +112,8 @@ def _is_called(name: str, joint: str, word: str) -> bool:
 
 
 def _plain(name: str) -> str:
-    """A joint's name without its case or its namespace, and with one kind of separator."""
-    return re.sub(r"[\W_]+", "_", name.lower().rpartition(":")[2])
+    """A joint's name without its case, quotes, namespace or Maya's `_JNT`, and with one kind of separator."""
+    return re.sub(r"[\W_]+", "_", name.lower().rpartition(":")[2]).strip("_").removesuffix("_jnt")
 
 
 def _listed(nodes: list[Node]) -> str:

@@ -1,5 +1,7 @@
 """One known march, written as each family of exporter would write it, must replay the same."""
 
+import re
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -77,6 +79,12 @@ def bvh_text(
     return "\n".join(lines + [" ".join(f"{value:.5f}" for value in row) for row in values]) + "\n"
 
 
+def with_frames(text, change):
+    header, rate, frames = re.split(r"Frames: \d+(\n.*\n)", text)
+    rows = change(frames.splitlines())
+    return f"{header}Frames: {len(rows)}{rate}" + "\n".join(rows)
+
+
 def replayed(path, text, joint_map=None):
     path.write_text(text, encoding="utf-8", newline="")
     clip = load_clip(path, joint_map)
@@ -120,10 +128,16 @@ def test_a_replay_has_the_clips_angles_and_the_subjects_bones(tmp_path, subject,
         bvh_text("{s}_Thigh {s}_Calf {s}_Foot {s}_UpperArm {s}_Forearm {s}_Hand", "Bip01 "),
         bvh_text().replace("Frames: 121", "Frames:123").replace("Frame Time", "Frames Time"),
         "\ufeff" + bvh_text().lower().replace("\n", "\r\n\r\n"),
+        bvh_text().replace(".", ",").replace("Frames: 121", "Frames: 0") + "\x1a",
+        bvh_text().replace("\n{\n", " { ").replace("\n}", " }").replace("End Site", "EndSite"),
+        re.sub(r"JOINT (\w+)", r'JOINT "\1_JNT"', bvh_text()),
+        bvh_text(six=True).replace(" 0.00000 -40.00000 0.00000", " 0 0 0"),
+        with_frames(bvh_text(t_pose=True), lambda rows: [rows[0]] * 20 + rows + [rows[0]] * 2),
     ],
     ids=[
         *("cmu", "biovision", "fair", "rokoko", "iclone", "bandai", "unreal", "daz", "mixamo"),
         *("short", "smpl", "soma", "blender", "biped", "miscounted", "retyped"),
+        *("locale", "braces", "maya", "relative", "held_t_poses"),
     ],
 )
 def test_every_rig_gives_the_same_motion(tmp_path, text):
@@ -162,6 +176,13 @@ def test_an_unknown_rig_is_explained_and_can_be_mapped(tmp_path):
         (lambda text: text.replace("Yrotation", "Wrotation"), "line 5 cannot be read"),
         (lambda text: text.replace(".0166667", "0"), "Frame Time"),
         (lambda text: text.replace("-30.0 ", "0 "), "left_elbow has no length"),
+        (lambda text: with_frames(text, lambda rows: rows * 2), "leaps 2.5 leg lengths after frame 121"),
+        (
+            lambda text: with_frames(
+                re.sub("(?s)(ROOT.*)MOTION", r"\1\1MOTION", text), lambda rows: [f"{r} {r}" for r in rows]
+            ),
+            "2 skeletons",
+        ),
     ],
 )
 def test_a_damaged_file_is_named_with_its_fault(tmp_path, damage, message):
