@@ -1,5 +1,6 @@
 """The motion capture files that a recipe names, and the activity that each shows."""
 
+import os
 from collections import Counter
 from pathlib import Path
 
@@ -25,7 +26,7 @@ def find_clips(motion: Path) -> list[ClipFile]:
         raise InputError(f"{motion}: no such motion file or folder.")
     if motion.is_file():
         return [ClipFile(file=motion, name=motion.stem)]
-    files = sorted(motion.rglob("[!.]*.[bB][vV][hH]"))
+    files = _files(motion, (".bvh",))
     if not files:
         raise InputError(f"{motion}: holds no .bvh files, and only BVH motion is read.")
     names = [file.relative_to(motion).with_suffix("").as_posix() for file in files]
@@ -36,7 +37,17 @@ def find_clips(motion: Path) -> list[ClipFile]:
 
 def unread_files(motion: Path) -> list[Path]:
     """What a folder of clips holds in other motion formats."""
-    return sorted(file for file in motion.rglob("[!.]*") if file.suffix.lower() in OTHER_FORMATS)
+    return _files(motion, OTHER_FORMATS)
+
+
+def _files(motion: Path, suffixes: tuple[str, ...]) -> list[Path]:
+    """Linked folders count, unless they lead back up. Hidden ones hold an editor's or the bin's copies."""
+    files: list[Path] = []
+    for folder, subfolders, names in os.walk(motion, followlinks=True):
+        above = {path.resolve() for path in Path(folder, "_").parents}
+        subfolders[:] = [n for n in subfolders if n[0] != "." and Path(folder, n).resolve() not in above]
+        files += [Path(folder, name) for name in names if name[0] != "." and name.lower().endswith(suffixes)]
+    return sorted(files)
 
 
 def choose_clip(motion: Path, wanted: str | None) -> ClipFile:

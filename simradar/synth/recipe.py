@@ -9,6 +9,7 @@ from pydantic import Field, field_validator
 
 from kinematics import ACTIVITIES
 from kinematics.script import LONGEST_S
+from simradar.data.labels import activity_label
 from simradar.data.recording import EMPTY
 from simradar.errors import InputError
 from simradar.files import write_text
@@ -111,7 +112,8 @@ class Recipe(Frozen):
     def changed(self, **changes: Any) -> Self:
         settings = self.model_dump()
         if isinstance(changes.get("room"), dict) and "preset" in changes["room"]:
-            settings["room"] = {}  # or the old preset's sizes would stay
+            own = _departures(self.room, Room(preset=self.room.preset))  # the old preset's sizes must go
+            settings["room"] = self.room.model_dump(include=own)
         if isinstance(placement := changes.get("placement"), dict):  # a wedge and an area replace each other
             if placement.keys() & _WEDGE:
                 del settings["placement"]["area_m"]
@@ -149,7 +151,7 @@ class Recipe(Frozen):
 
 
 def known_activity(typed: object) -> str:
-    if (name := str(typed).strip().lower()) not in (*ACTIVITIES, EMPTY):
+    if (name := activity_label(str(typed).lower())) not in (*ACTIVITIES, EMPTY):
         raise InputError(unknown("activity", name, [*ACTIVITIES, EMPTY]))
     return name
 
@@ -182,9 +184,8 @@ def _refuse_what_would_be_ignored(recipe: Recipe, given: set[str]) -> None:
             )
     if recipe.placement.area_m and (wedge := sorted(placed & _WEDGE)):
         raise InputError(f"placement.area_m takes the place of {' and '.join(wedge)}. Give one or the other.")
-    if not room.walls and (
-        sides := sorted(_departures(room, Room(preset=room.preset)) & {"left_m", "right_m"})
-    ):
+    sides = sorted(_departures(room, Room(preset=room.preset)) & {"left_m", "right_m", "ceiling_m"})
+    if sides and not room.walls:
         raise InputError(f"room.{sides[0]} places a wall, but this room has none. Choose another preset.")
 
 

@@ -15,6 +15,7 @@ import simradar
 from simradar import InputError, Radar, Recipe, generate, load_recording, simulate
 from simradar.files import exclusive
 from simradar.synth import workers
+from simradar.synth.clips import find_clips
 from simradar.synth.simulation import SELECTION, Simulation, cubes
 from tests.kinematics.test_capture import bvh_text
 
@@ -111,6 +112,7 @@ def test_a_rerun_finishes_what_is_missing_and_mixes_nothing(tmp_path):
         ("[placement]\nrange_m = [10.4, 11.4]", ["--radar", "idrad"], "reaches 10.0 m"),
         ("[placement]\nrange_m = [1, 3]\narea_m = [[0, 1], [1, 2], [0, 2]]", [], "one or the other"),
         ('[room]\npreset = "open"\nleft_m = 2', [], "has none"),
+        ('[room]\npreset = "open"\nceiling_m = 3', [], "has none"),
         ("subjcts = 2", [], "Did you mean 'subjects'"),
         ("subjects = ", [], "not valid TOML"),
         ("[placement]\nrange_m = [1, 30]", [], "reaches 9.4 m"),
@@ -123,6 +125,23 @@ def test_impossible_settings_stop_before_any_work(cli, tmp_path, recipe, flags, 
     code, out, error = cli("generate", "recipe.toml", *flags)
     assert (code, out) == (2, "") and cause in error
     assert not (tmp_path / "data").exists()
+
+
+def test_another_preset_keeps_what_the_recipe_put_in_the_room():
+    recipe = Recipe.checked({"activities": "Jumping Jack", "room": {"fixed": [[1, 2, 1, 0]], "back_m": 5}})
+    room = recipe.changed(room={"preset": "corridor"}).room
+    assert (room.fixed, room.back_m, room.left_m) == (((1, 2, 1, 0),), (5, 5), (0.9, 1.4))
+    assert recipe.activities == ("jumping_jack",)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="makes links")
+def test_linked_folders_of_clips_count_and_hidden_ones_do_not(tmp_path):
+    for name in ("clips/.trash/a.bvh", "clips/walk.bvh/a.BVH", "elsewhere/b.bvh"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    (tmp_path / "clips/fall").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/loop").symlink_to(tmp_path / "clips")
+    assert [clip.name for clip in find_clips(tmp_path / "clips")] == ["fall/b", "walk.bvh/a"]
 
 
 def test_raw_chirps_that_cannot_fit_are_refused(tmp_path, monkeypatch):
