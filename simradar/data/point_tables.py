@@ -290,8 +290,8 @@ def _points(cells: Cells, roles: dict[str, _Role]) -> tuple[NDArray[np.float64],
 def _check_thousands(positions: NDArray[np.float64]) -> None:
     """Millimetres saved as 709 and 4,385 or 4.385 read as whole hundreds among small fractions."""
     sizes = np.abs(positions)
-    fractions = sizes[sizes % 1 > 0]
-    if len(fractions) and 1 < fractions.min() <= fractions.max() < 100 and (sizes >= 100).mean() > 0.05:
+    fractions = sizes[sizes % 1 > 0] if (sizes >= 100).mean() > 0.05 else np.empty(0)
+    if len(fractions) and 1 < fractions.min() <= fractions.max() < 100:
         raise InputError(
             f"positions such as {sizes.max():g} and {fractions[0]:g} leave the decimal mark in doubt. "
             "Save the table without thousands separators"

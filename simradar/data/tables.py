@@ -217,7 +217,7 @@ def _below_header(path: Path, start: list[str], above: int, separator: str) -> T
             for name, unit in zip(header, units, strict=True)
         ]
         end += 1
-    rows = [_record([line], separator)[0] for line in start[end : end + 10] if line.strip()]
+    rows = [_record([line], separator)[0] for line in start[end : end + 6] if line.strip()]
     rows = [row for row in rows if _is_row(row, 3)]
     if len(rows) > 2 and all(len(row) == len(header) + 1 and row[-1] for row in rows):
         if [row[0] for row in rows] in ([str(n + first) for n in range(len(rows))] for first in (0, 1)):

@@ -250,8 +250,9 @@ def test_simulate_uses_or_refuses_every_argument(clips):
 
 
 def test_every_setting_of_a_recipe_is_a_keyword():
-    assert set(Recipe.model_fields) <= set(inspect.signature(generate).parameters)
-    assert set(Recipe.model_fields) - set(inspect.signature(simulate).parameters) == SELECTION - {"motion"}
+    settings = set(Recipe.model_fields) - {"fitted_to"}  # a record that only calibration writes
+    assert settings <= set(inspect.signature(generate).parameters)
+    assert settings - set(inspect.signature(simulate).parameters) == SELECTION - {"motion"}
 
 
 def test_every_real_cfg_shows_a_walker(real_data):

@@ -59,13 +59,13 @@ def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
         yield from csv.read(path, options.model_copy(update=known | as_written), note)
         return
     cells = table.cells()
-    rows = np.stack([cells.numbers(column) for column in (columns[0], *columns[2:])], axis=1)[cells.filled]
+    rows = np.stack([cells.numbers(column) for column in (columns[0], *columns[2:])]).T
     valid = np.isfinite(rows[:, :9]).all(axis=1) & (np.abs(rows[:, 1:5]) < 100).all(axis=1)
     if not valid.any():
         raise InputError("the table holds no points")
-    if dropped := int((~valid).sum()):
+    if dropped := int((cells.filled & ~valid).sum()):
         note(f"dropped {dropped} incomplete or corrupt points")
-    rows = _in_order(rows[valid], note)
+    rows = _in_order(rows if valid.all() else rows[valid], note)
     stale = _stale_rows(rows[:, 0])
     if stale:
         note(f"dropped {stale} points left in the serial buffer by an earlier run")
