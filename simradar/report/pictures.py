@@ -78,7 +78,7 @@ def recording_figures(recording: Recording) -> list[Figure]:
 def cube_figure(radar: Radar, adc: NDArray[np.int16]) -> Figure:
     """One frame's range-Doppler map, and its first raw chirp."""
     figure, (map_axes, chirp_axes) = _panels(2, 3.2, titled=True)
-    (ranges, velocity), half = range_doppler_axes(radar), radar.velocity_bin_mps / 2
+    (ranges, velocity), half = range_doppler_axes(radar), radar.velocity_resolution_mps / 2
     extent = (velocity[0] - half, velocity[-1] + half, ranges[0], ranges[-1])
     image = map_axes.imshow(
         range_doppler(radar, adc), origin="lower", aspect="auto", extent=extent, vmin=-60, cmap="magma"

@@ -119,3 +119,11 @@ def test_real_bytes_pass_the_link_check_only_with_their_own_radar(emulator, real
     assert verdicts(radar) == [True, True, True]
     other = {"sample_rate_hz": 1.1 * radar.chirp.sample_rate_hz, "idle_s": 1.5 * radar.chirp.idle_s}
     assert verdicts(radar.changed(chirp=other)) == [True, False, False]
+
+
+def test_the_data_port_follows_a_cfgs_baud_rate(emulator, tmp_path):
+    *lines, start = write_cfg(Radar.load("iwr1843"))
+    cfg = write(tmp_path / "a.cfg", "\n".join([*lines, "configDataPort 460800 0", start]))
+    with hil.Board(emulator(radar="iwr1843").device) as board:
+        assert next(board.start(cfg).arrivals()).packet.point_count == 1
+        assert board.stream.port.baudrate == 460_800
