@@ -60,8 +60,12 @@ def is_studio(text: str) -> bool:
 def read_studio(text: str, board: Board | None) -> StudioSetup:
     try:
         if '"mmWaveDevices"' in text:
-            return _from_json(json.loads(text))
-        return _from_xml(text) if "<apiname_" in text else _from_lua(text, board)
+            setup = _from_json(json.loads(text))
+        else:
+            setup = _from_xml(text) if "<apiname_" in text else _from_lua(text, board)
+        for profile in setup.commands["profileCfg"]:  # Studio puts the RF gain target in the higher bits
+            profile |= {name: int(profile[name]) & 0xFF for name in ("high_pass_1", "high_pass_2")}
+        return setup
     except InputError:
         raise
     except (
@@ -211,6 +215,6 @@ def _from_lua(text: str, board: Board | None) -> StudioSetup:
     ]
     commands["chirpCfg"] = [chirp | {"tx_mask": _mask(chirp, tx)} for chirp in found["ChirpConfig"].values()]
     commands["frameCfg"] = [found["FrameConfig"][()]]
-    selected = set(re.findall(r"""(?m)^[ \t]*ar1\.SelectChipVersion\(["']\w*?(\d{4})""", text))
-    chips = [chip for chip, number in PART_NUMBERS.items() if selected == {str(number)}]
+    selected = re.findall(r"""(?m)^[ \t]*ar1\.SelectChipVersion\(["']\w*?(\d{4})""", text)
+    chips = [chip for chip, number in PART_NUMBERS.items() if selected[-1:] == [str(number)]]
     return StudioSetup(commands, lanes.pop() if len(lanes) == 1 else None, chips[0] if chips else None)

@@ -13,7 +13,7 @@ LUA = """
 local SAMPLES = 2 * 64 -- per chirp
 setup.loops = 0x40
 ar1.ChanNAdcConfig(1, 0, 1, 1, 1, 1, 1, 2, 1, 0)
-if (ar1.ProfileConfig(0, 77, 20, 6, 50, 0, 0, 0, 0, 0, 0, 50, 0, SAMPLES, 4000, 0, 0, 30) == 0) then
+if (ar1.ProfileConfig(0, 77, 20, 6, 50, 0, 0, 0, 0, 0, 0, 50, 0, SAMPLES, 4000, 0, 131072, 30) == 0) then
     WriteToLog("the end\\n", "green")
 end
 ar1.ChirpConfig(0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
