@@ -49,6 +49,11 @@ def program_of(lines: list[Line], board: Board | None) -> Program:
             raise InputError(
                 f"is for {chip}, as {telltale} shows, and that chip is not known. Describe it in a TOML file."
             )
+    if any((number_in(word) or 0) > 7 for word in _words(lines, "channelCfg")[1:2]):
+        raise InputError(
+            f"is for a chip with four transmitters, such as {' or '.join(UNKNOWN_CHIPS)}, which is not "
+            "known. Describe it in a TOML file."
+        )
     if other := _other_firmware(lines, counts):
         is_14xx = counts.get("adcbufCfg") == 4 and _words(lines, "adcbufCfg")[2] == "0" and _is_77_ghz(lines)
         is_14xx = board.chip is boards.XWR14XX if board else is_14xx

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from simradar.errors import InputError
+
 COMMENT_OR_TEXT = re.compile(r"""--\[(=*)\[.*?(?:\]\1\]|\Z)|--[^\n]*|"[^"\n]*"|'[^'\n]*'""", re.DOTALL)
 CALL = r"ar1\.(?P<call>\w+)\s*\((?P<arguments>(?:[^()]|\([^()]{0,200}\)){0,2000}+)\)"
 STATEMENT = re.compile(
@@ -20,6 +22,7 @@ OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Gt: operator.gt, ast.LtE: operator.le, ast.GtE: operator.ge, ast.And: all, ast.Or: any,
 }  # fmt: skip
 MAX_DEPTH = 200  # Lua's own
+MAX_CHARACTERS = 100_000  # without comments and texts
 
 
 class Call(NamedTuple):
@@ -36,6 +39,10 @@ class Block(NamedTuple):
 def calls_in(script: str, fixed: Mapping[str, float]) -> Iterator[Call]:
     """Each call of `ar1` that may be reached, in order. The variables in `fixed` keep their values."""
     script = COMMENT_OR_TEXT.sub(lambda match: "" if match[0].startswith("--") else '""', script)
+    if len(script) > MAX_CHARACTERS:
+        raise InputError(
+            f"is a script of over {MAX_CHARACTERS:,} characters. Use mmWave Studio's .mmwave.json."
+        )
     values: dict[str, float | None] = dict(fixed)
     blocks: list[Block] = []
     condition: Block = Block(None)

@@ -5,9 +5,12 @@ import pytest
 from pytest import approx
 
 import kinematics
-from simradar import InputError, Recipe, calibrate, save_recording, simulate
+from simradar import InputError, Radar, Recipe, calibrate, save_recording, simulate
+from simradar.radar.parts import Mount
 from simradar.sim2real.calibration.chip import radar_from_steps, with_detection_traits
-from simradar.sim2real.calibration.layout import room_of
+from simradar.sim2real.calibration.closing import closed
+from simradar.sim2real.calibration.layout import contradicting_mount, room_of
+from simradar.sim2real.calibration.levels import FIRST_SUBJECT
 from simradar.tracking.people import people_in
 
 LANE = [(0.6, 1.5), (1.0, 1.5), (1.0, 4.5), (0.6, 4.5)]
@@ -80,3 +83,30 @@ def test_what_cannot_be_fitted_is_refused(cli, tmp_path, iwr1443, idrad):
     Recipe().save(tmp_path / "recipe.toml")
     code, _, error = cli("calibrate", "real")
     assert code == 2 and "recipe.toml exists" in error
+
+
+def test_a_mount_that_would_put_the_walkers_in_the_air_is_replaced(iwr1443):
+    radar = iwr1443.mounted(1.1, -10)
+    walkers = [people.person for people in people_in(unlabelled(radar, 2, 5))]
+    assert contradicting_mount(walkers, radar.mount) is None
+    shown = contradicting_mount(walkers, Mount(height_m=2.2, tilt_deg=0))
+    assert shown.height_m == approx(1.1, abs=0.3) and shown.tilt_deg == approx(-10, abs=6)
+
+
+def test_a_reflector_is_recovered_from_its_snr():
+    radar = Radar.load("iwr1843").changed(detection={"clutter_removal": False})
+    room = {"preset": "open", "reflectors": 0, "fixed": [(-1, 3, 1, -15)]}
+    exact = {"physics": {"channel_errors": False}, "variation": {"signal_db": 0, "noise_db": 0}}
+    people = list(people_in(unlabelled(radar, 1, 1, "empty", room=room, **exact)))
+    fixed = np.array(room_of(people, radar, {"area_m": LANE})["fixed"])
+    assert fixed[fixed[:, 1].argmax(), 3] == approx(-15, abs=2)
+
+
+def test_the_closing_rounds_mend_a_recipe_that_is_too_faint(monkeypatch):
+    monkeypatch.setattr("simradar.sim2real.calibration.closing.WALK_S", 2.0)
+    truth = Radar.load("iwr1642").changed(frame={"loops": 16, "period_s": 0.1})
+    recipe = Recipe.checked({"radars": [truth], "placement": {"area_m": LANE, "route": "straight"}})
+    walks = [simulate(truth, "walk", FIRST_SUBJECT + n, recipe=recipe, seconds=2) for n in range(2)]
+    faint = recipe.changed(radars=[truth.changed(receiver={"losses_db": 13})])
+    fitted = closed(faint, ["walk"], [p.person for p in people_in(walks)], 2, 1, lambda done, total: None)
+    assert fitted.radars[0].receiver.losses_db == approx(truth.receiver.losses_db, abs=2.5)

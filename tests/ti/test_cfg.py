@@ -152,9 +152,10 @@ def test_what_is_not_simulated_loads_but_is_refused_by_name(tmp_path, extra, cau
         simulate(radar)
 
 
-def test_an_unknown_chip_is_refused_by_name():
+@pytest.mark.parametrize("line", ["intfMitigCfg -1 15 18", "channelCfg 15 15 0"])
+def test_an_unknown_chip_is_refused_by_name(line):
     with pytest.raises(InputError, match="AWR294x"):
-        read_cfg(SDK_3_CFG + "intfMitigCfg -1 15 18")
+        read_cfg(SDK_3_CFG + line)
 
 
 def test_a_loop_lasts_as_long_as_its_uneven_chirps():

@@ -50,6 +50,8 @@ def _step(values: NDArray[np.float32], low: float, high: float) -> float | None:
 
 def with_detection_traits(radar: Radar, recordings: Sequence[Recording], static_share: float) -> Radar:
     """The radar with the grouping, second peak and clutter removal that its points show."""
+    if radar.detection.capon:  # it has none of these settings
+        return radar
     cells = []
     for index, recording in enumerate(recordings):
         assert recording.points is not None

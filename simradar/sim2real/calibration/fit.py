@@ -1,5 +1,6 @@
 """From real recordings to a recipe. No label reaches the fit."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,16 +16,23 @@ from simradar.progress import Progress
 from simradar.radar import Radar
 from simradar.radar.parts import Mount
 from simradar.sim2real.calibration.chip import radar_from_steps, with_detection_traits
-from simradar.sim2real.calibration.layout import placement_of, room_of, travels
+from simradar.sim2real.calibration.closing import CLOSING_ROUNDS, closed
+from simradar.sim2real.calibration.layout import contradicting_mount, placement_of, room_of, travels, widened
 from simradar.sim2real.calibration.levels import fit_levels, piece_statistics
 from simradar.synth.recipe import Recipe
 from simradar.tracking.people import people_in
+from simradar.tracking.tracks import Track
 
 MAX_RECORDINGS = 100  # more would not move the fit
 MAX_FRAMES = 3000
+CLIPS_PER_WALK = 5  # sizes the closing rounds
 ON_THE_SPOT = ("squat", "jump", "jumping_jack", "boxing")
 # A fit is to a few people on a few days, so the recipe ranges around it.
 SPREAD = {"height_m": (-0.1, 0.1), "tilt_deg": (-3.0, 3.0), "threshold_db": (-1.0, 1.0)}
+# A Capon scan takes a board's errors for another direction and cancels the echo, so they set its SNR. Boards
+# differ too much in that for a mix of them to resemble any one.
+ONE_BOARD = {"board": 0, "phase_error_deg": 20.0, "gain_error_db": 1.0}
+log = logging.getLogger("simradar")
 
 
 def calibrate(
@@ -53,40 +61,72 @@ def calibrate(
         raise InputError("nobody was found in these recordings. Calibration needs people moving in view.")
 
     start = Radar.load(radar) if radar else recordings[0].radar or radar_from_steps(recordings)
-    # Training measures real heights from the stated mount, so the simulation must not move away from it.
-    stated = recordings[0].mount if recordings[0].mount != Mount() else None
-    start = start.changed(mount=(stated or start.assumed_mount).model_dump())
+    walkers, stayers = ([track for track in tracks if travels(track) == moving] for moving in (True, False))
+    mount, held = _mount(recordings[0].mount, start, walkers)
+    start = start.changed(mount=mount.model_dump())
     start = start.changed(frame={"period_s": 1 / recordings[0].frame_rate_hz}, product="points")
     start = with_detection_traits(
         start, recordings, float(1 - np.concatenate([p.foreground for p in people]).mean())
     )
 
-    groups = []
-    for moving, usual in ((True, ("walk",)), (False, ON_THE_SPOT)):
-        found = np.array(
-            [row for track in tracks if travels(track) == moving for row in piece_statistics(track)]
-        )
+    groups = {}
+    for moving, some, usual in ((True, walkers, ("walk",)), (False, stayers, ON_THE_SPOT)):
+        found = np.array([row for track in some for row in piece_statistics(track)])
         named = [
             name for name in recipe.activities if name in ACTIVITIES and ACTIVITIES[name].travels == moving
         ]
         if len(found) and not np.isnan(found[:, 2]).all() and (named or not recipe.activities):
-            groups.append((named or usual, found))
+            groups[moving] = named or usual, found
     if not groups:
         raise InputError("too few points of people doing these activities were found to fit anything.")
 
-    placement = placement_of([t for t in tracks if travels(t)], [t for t in tracks if not travels(t)], start)
+    placement = placement_of(walkers, stayers, start)
     recipe = recipe.changed(
         radars=[start],
-        activities=recipe.activities or [name for names, _ in groups for name in names],
+        activities=recipe.activities or [name for names, _ in groups.values() for name in names],
         placement=placement,
         room=room_of(people, start, placement),
+        variation=ONE_BOARD if start.detection.capon else {},
     )
     as_snr = recordings[0].intensity == "snr_db"
-    held, report = ("height_m", "tilt_deg") if stated else (), progress or (lambda done, total: None)
-    fitted = fit_levels(recipe, groups, as_snr, held, clips, rounds, jobs or joblib.cpu_count(), report)
+    has_snr_chain = as_snr and start.intensity == "snr_db"
+    gaits = groups[True][0] if has_snr_chain and True in groups else ()
+    if has_snr_chain:  # an SNR cannot tell noise from signal, and the file states the threshold
+        held += ("noise_db", "threshold_db")
+    if gaits:
+        placement["area_m"] = widened(recipe, gaits[0], walkers)
+        recipe = recipe.changed(placement=placement, room=room_of(people, start, placement))
+
+    def report(before: int) -> Progress:
+        return lambda done, _: (
+            progress(before + done, rounds + CLOSING_ROUNDS * bool(gaits)) if progress else None
+        )
+
+    jobs = jobs or joblib.cpu_count()
+    fitted = fit_levels(recipe, list(groups.values()), as_snr, held, clips, rounds, jobs, report(0))
     pace = fitted.placement.pace[0]
-    paces = max(0.3, 0.7 * pace), max(1.0, 1.1 * pace)
-    return fitted.changed(variation=SPREAD, placement={"pace": paces}, fitted_to=[e.span for e in sample])
+    fitted = fitted.changed(
+        variation=SPREAD, placement={"pace": (max(0.3, 0.7 * pace), max(1.0, 1.1 * pace))}
+    )
+    if gaits:
+        fitted = closed(fitted, gaits, walkers, max(2, clips // CLIPS_PER_WALK), jobs, report(rounds))
+    return fitted.changed(fitted_to=[excerpt.span for excerpt in sample])
+
+
+def _mount(stated: Mount | None, start: Radar, walkers: Sequence[Track]) -> tuple[Mount, tuple[str, ...]]:
+    """Where the fit starts, and the knobs that may not move it.
+
+    Training measures real heights from the stated mount, so it is kept unless it cannot be true.
+    """
+    stated = None if stated == Mount() else stated
+    mount = stated or start.assumed_mount
+    if shown := contradicting_mount(walkers, mount):
+        log.warning(
+            "The walkers' points do not fit a radar %g m high and tilted %g°. The recipe has the mount that "
+            "they show. Before training on them, import them again with --height %g --tilt %g.",
+            *(value for one in (mount, shown) for value in (one.height_m, one.tilt_deg)),
+        )
+    return shown or mount, ("height_m", "tilt_deg") if stated else ()
 
 
 def _not_for_testing(excerpts: Sequence[Excerpt], split_by: Method) -> list[Excerpt]:

@@ -76,7 +76,9 @@ def turned(recipe: Recipe, setting: NDArray[np.float64]) -> Recipe:
             "noise_figure_db": radar.receiver.noise_figure_db + by["noise_db"],
         },
         antennas={"elevation_pattern": _stretched(radar.antennas.elevation_pattern, by["log_beam"])},
-        detection={"threshold_db": max(3, radar.detection.threshold_db + by["threshold_db"])},
+        detection=radar.detection.stricter(
+            max(3 - radar.detection.threshold_db, by["threshold_db"])
+        ).model_dump(),
         mount={
             "height_m": max(0.1, radar.assumed_mount.height_m + by["height_m"]),
             "tilt_deg": np.clip(radar.assumed_mount.tilt_deg + by["tilt_deg"], -90, 90),
@@ -143,7 +145,7 @@ def piece_statistics(track: Track, intensity_offset_db: float = 0.0) -> NDArray[
     return rows
 
 
-def _noise_level_db(radar: Radar) -> float:
+def noise_level_db(radar: Radar) -> float:
     """In the units of intensity: what the range and Doppler windows leave of the thermal noise."""
     loops, samples = radar.frame.loops, radar.chirp.samples
     gain = np.linalg.norm(np.blackman(samples)) / 4 * np.linalg.norm(np.hanning(loops)) / loops
@@ -156,7 +158,8 @@ def _probe(recipe: Recipe, setting: NDArray[np.float64], activity: str, subject:
     person = next(people_in([clip])).person
     rows = np.full((round(CLIP_S / PIECE_S), 1 + len(TOLERANCES)), np.nan)
     if person is not None:
-        found = piece_statistics(person, -_noise_level_db(recipe.radars[0]) * as_snr)[: len(rows)]
+        offset_db = -noise_level_db(recipe.radars[0]) if as_snr and clip.intensity == "peak_db" else 0.0
+        found = piece_statistics(person, offset_db)[: len(rows)]
         rows[: len(found)] = found
     return rows
 
