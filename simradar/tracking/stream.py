@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simradar.radar.parts import Mount
-from simradar.tracking.background import MIN_REPEATS, REPEAT_AFTER_S, Background, Cloud, Points, as_points
+from simradar.tracking.background import (
+    MIN_REPEATS,
+    REPEAT_AFTER_S,
+    SAME_VELOCITY_MPS,
+    Background,
+    Cloud,
+    Points,
+    as_points,
+)
 from simradar.tracking.tracks import Track, track
 
 HISTORY_S = 8.0
@@ -60,7 +68,11 @@ class Tracker:
         for one in track(points, counts, rate_hz, self._background.keep(points), self.mount):
             rows = one.rows + first_row
             person = self._person_with(rows, taken={other.id for other in tracks})
-            tracks.append(replace(one, id=person, first_frame=one.first_frame + first_frame, rows=rows))
+            # A young background still has holes, so a newcomer must show some Doppler.
+            if person is None and (np.abs(one.points[:, 3]) > SAME_VELOCITY_MPS).any():
+                person = next(self._new_ids)
+            if person is not None:
+                tracks.append(replace(one, id=person, first_frame=one.first_frame + first_frame, rows=rows))
         self._latest = tracks
         return tracks
 
@@ -77,8 +89,8 @@ class Tracker:
                 start = min(start, last_seen - round(LAST_SEEN_S * self.frame_rate_hz))
         return start
 
-    def _person_with(self, rows: NDArray[np.int64], taken: set[int]) -> int:
-        """The id that most of these points had before, or a new one."""
+    def _person_with(self, rows: NDArray[np.int64], taken: set[int]) -> int | None:
+        """The id that most of these points had before."""
         shared = {one.id: np.isin(rows, one.rows).sum() for one in self._latest if one.id not in taken}
         best = max(shared, key=shared.__getitem__, default=None)
-        return best if best is not None and shared[best] else next(self._new_ids)
+        return best if best is not None and shared[best] else None

@@ -109,7 +109,8 @@ def test_classes_that_mirror_each_other_are_learned_whatever_their_names(tmp_pat
 
     data = [reaching(*kind, f"s00{k}") for kind in (("links", -1), ("rechts", 1)) for k in range(1, 5)]
     results = train([*data, *toy_set(activities=["walk"])], out=tmp_path, epochs=10).results
-    assert results["test"]["balanced_accuracy"] == 1 and results["history"][-1]["mirror_images"] == [1, 0, 2]
+    assert results["test"]["per_class"]["links"] == results["test"]["per_class"]["rechts"] == 1
+    assert results["history"][-1]["mirror_images"] == [1, 0, 2]
 
 
 def test_one_changed_augmentation_leaves_the_tasks_others_alone():
