@@ -27,8 +27,8 @@ Folders = Annotated[
 ]
 SplitName = Literal["auto", "person", "session", "recording", "time", "official", "none"]
 TaskName = Annotated[
-    Literal["activity", "identity"] | None,
-    Option("--task", help="[default: activity, or identity if everyone does the same]", show_default=False),
+    str | None,
+    Option("--task", help="activity or identity. [default: identity only if everyone does the same]"),
 ]
 Epochs = Annotated[int | None, Option(min=1, help="[default: suits the model and the amount of data]")]
 Seed = Annotated[int, Option(min=0, help="Of the weights, the order of windows and what is held out.")]
@@ -176,7 +176,10 @@ def evaluate(
     if as_json:
         print_json(score.summary())
         return
+    typer.echo(f"Tested on {' and '.join(score.per_source)} recordings:")
     print_score(score.summary())
+    for source, share in score.per_source.items() if len(score.per_source) > 1 else ():
+        typer.echo(f"On the {source} ones alone: {share:.1%}")
     print_next("simradar", "predict", run, score.predictions[0].recording)
 
 

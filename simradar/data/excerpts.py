@@ -22,7 +22,8 @@ from simradar.settings import unknown
 
 Label = Literal["activity", "subject"]
 Span = tuple[str, int, int]  # a recording's fingerprint, and a start and a stop frame
-MARK_FRAMES = 8
+MARK_FRAMES = 10
+MARK_STEP = 0.04  # of a frame's mean |x| + |y| + |z| + |velocity|; well above what two decimals lose
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Excerpt:
     session: str
     split: str
     seed: int | None  # of the synthetic population
-    fitted_to: tuple[Span, ...]  # the real frames that its simulator was calibrated on
+    fitted_to: tuple[Span, ...]  # these two are the `Seen` of its simulator's calibration
+    fitted_marks: tuple[int, ...] = field(repr=False)
     radar: Radar | None
     mount: Mount | None
     products: tuple[str, ...]  # "points", "spectrogram" or both
@@ -151,6 +153,7 @@ def _whole(origin: Path | Recording) -> Excerpt:
         split=recording.split,
         seed=settings.get("seed") if recording.source == "synthetic" else None,
         fitted_to=tuple(map(tuple, settings.get("fitted_to", ()))),
+        fitted_marks=tuple(settings.get("fitted_marks", ())),
         radar=recording.radar,
         mount=recording.mount,
         products=tuple(name for name in ("points", "spectrogram") if getattr(recording, name) is not None),
@@ -172,17 +175,19 @@ def _episodes(recording: Recording) -> tuple[Episode, ...]:
 
 
 def _marks(recording: Recording) -> NDArray[np.int64]:
-    """Sums are rounded, and take no note of signs or the order of axes, so that a copy in a table has the
-    same marks. Frames that hardly change could match by chance, and get none."""
+    """They take no note of signs, intensity, the order of axes or the last digits, so that a copy in a table
+    has most of the same marks. Frames that hardly change could match by chance, and get none."""
     if recording.points is not None:
-        sizes = np.nan_to_num(np.abs(recording.points, dtype=float), posinf=0) @ (100, 100, 100, 100, 10)
-        sums = np.bincount(recording.point_frames, sizes, recording.frames)
+        sizes = np.nan_to_num(np.abs(recording.points[:, :4], dtype=float), posinf=0).sum(axis=1)
+        counts = np.asarray(recording.point_counts)
+        means = np.bincount(recording.point_frames, sizes, recording.frames) / np.maximum(counts, 1)
+        sums = means / MARK_STEP + 1e6 * counts
     else:
         sums = 10 * np.nan_to_num(np.asarray(recording.spectrogram), posinf=0, neginf=0).sum(1, dtype=float)
     marks = np.zeros(recording.frames, np.int64)
     if recording.frames >= MARK_FRAMES:
         runs = sliding_window_view(np.rint(sums.clip(-1e15, 1e15)).astype(np.int64), MARK_FRAMES)
-        varied = np.count_nonzero(np.diff(np.sort(runs), axis=1), axis=1) >= MARK_FRAMES - 3
+        varied = np.count_nonzero(np.diff(np.sort(runs), axis=1), axis=1) >= MARK_FRAMES // 2
         weights = np.cumprod(np.full(MARK_FRAMES, 6364136223846793005, np.int64))
         marks[: len(runs)] = (runs @ weights >> 11) * varied  # 53 bits survive any reader of JSON
     return marks
@@ -219,8 +224,12 @@ def with_activities(excerpts: Sequence[Excerpt], activities: Sequence[str]) -> l
     wanted = {spelling[name] for name in activities}
     for activity in sorted(wanted - {*present, EMPTY}):
         raise InputError(unknown("activity", activity, present))
-    others = dict.fromkeys(set(present) - wanted, "")
-    return [e.renamed("activity", others) for e in excerpts if e.empty or set(e.activities) & wanted]
+
+    def labelled(episode: Episode) -> Episode:
+        return episode if episode.activity in {*wanted, EMPTY} else replace(episode, subject="", activity="")
+
+    chosen = (excerpt for excerpt in excerpts if excerpt.empty or set(excerpt.activities) & wanted)
+    return [replace(excerpt, episodes=tuple(map(labelled, excerpt.episodes))) for excerpt in chosen]
 
 
 def describe(excerpts: Iterable[Excerpt]) -> dict[str, dict[str, float]]:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from simradar.data.excerpts import MARK_FRAMES, Excerpt, Span
+from simradar.data.excerpts import MARK_FRAMES, Data, Excerpt, Span, catalogue, with_one_name_each
 from simradar.settings import Frozen
 
 GAP_S = 2.0  # frames this near to seen ones are too like them
@@ -21,9 +21,9 @@ class Seen(Frozen):
     marks: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, excerpts: Iterable[Excerpt]) -> Self:
+    def of(cls, excerpts: Iterable[Excerpt], every_s: float = MARK_EVERY_S) -> Self:
         real_first = sorted(excerpts, key=lambda excerpt: (excerpt.synthetic, excerpt.span))
-        marks = islice((mark for excerpt in real_first for mark in _landmarks(excerpt)), MOST_MARKS)
+        marks = islice((mark for excerpt in real_first for mark in _landmarks(excerpt, every_s)), MOST_MARKS)
         return cls(spans=tuple(sorted({e.span for e in real_first})), marks=tuple(sorted(set(marks))))
 
     def __or__(self, other: Self) -> Self:
@@ -37,6 +37,11 @@ class Seen(Frozen):
         return [part for e in excerpts for part in ([e] if e.empty else index.rest_of(e))]
 
 
+def distinct(data: Data, known: Sequence[str] = (), seed: int | None = None) -> list[Excerpt]:
+    """Each frame of the data once, and each label in one spelling, as `with_one_name_each` gives it."""
+    return without_repeats(with_one_name_each(catalogue(data), known, seed))
+
+
 def without_repeats(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
     """Each frame once under one set of labels, from the longest recording that holds it, real ones first."""
     indexes: dict[tuple[object, ...], _Index] = {}
@@ -48,11 +53,11 @@ def without_repeats(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
     return [part for excerpt in excerpts for part in parts[excerpt]]
 
 
-def _landmarks(excerpt: Excerpt) -> list[int]:
-    """A mark a second, and the last. They are looked for among all the marks of another recording."""
+def _landmarks(excerpt: Excerpt, every_s: float = MARK_EVERY_S) -> list[int]:
+    """Evenly spaced marks, and the last. They are looked for among all the marks of another recording."""
     marks = excerpt.marks[excerpt.start : max(excerpt.start, excerpt.stop - MARK_FRAMES + 1)]
     frames = np.flatnonzero(marks)
-    firsts = np.unique(frames // (MARK_EVERY_S * excerpt.frame_rate_hz), return_index=True)[1]
+    firsts = np.unique(frames // (every_s * excerpt.frame_rate_hz), return_index=True)[1]
     return marks[np.r_[frames[firsts], frames[-1:]]].tolist()
 
 

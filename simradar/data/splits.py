@@ -121,14 +121,17 @@ def _hold_out(
 
 
 def _by_time(excerpts: Sequence[Excerpt], share: float, window_s: float) -> Parts:
-    kept, held = [], []
+    kept, held = list[Excerpt](), list[Excerpt]()
     for excerpt in excerpts:
-        window = int(np.ceil(window_s * excerpt.frame_rate_hz))
+        window, gap = int(np.ceil(window_s * excerpt.frame_rate_hz)), round(GAP_S * excerpt.frame_rate_hz)
+        follows = held and (held[-1].fingerprint, held[-1].stop) == (excerpt.fingerprint, excerpt.start)
+        start = min(excerpt.start + gap, excerpt.stop) if follows else excerpt.start
         border = excerpt.stop - max(window, round(share * (excerpt.stop - excerpt.start)))
-        end = border - round(GAP_S * excerpt.frame_rate_hz)
-        long_enough = end - excerpt.start >= window
-        kept.append(excerpt.cut(excerpt.start, end) if long_enough else excerpt)
-        held += [excerpt.cut(border, excerpt.stop)] if long_enough else []
+        if border - gap - start >= window:
+            kept.append(excerpt.cut(start, border - gap))
+            held.append(excerpt.cut(border, excerpt.stop))
+        elif start < excerpt.stop:
+            kept.append(excerpt.cut(start, excerpt.stop))
     return kept, held
 
 

@@ -1,5 +1,7 @@
 """How a training window may differ from what was recorded."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
@@ -8,6 +10,8 @@ from simradar.settings import Frozen
 
 MIRROR, TEMPO, SIZE, SPEED, LIFT_M, DROPOUT, JITTER_M, CONTRAST, BLANK, NOISE, SEED = range(11)
 UNCHANGED = np.array([1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 0], np.float64)
+TELLING = {"tempo": 0, "size": 1, "lift_m": 3}  # what may be all that tells two classes apart, and its draw
+UNREAD = {"spectrogram": {"mirror", "lift_m", "jitter_m"}, "points": {"blank", "noise"}}  # by the input
 
 
 class Augmentation(Frozen):
@@ -24,9 +28,22 @@ class Augmentation(Frozen):
     blank: float = Field(0.0, ge=0, lt=1)  # the share of frames blanked, in one stretch
     noise: float = Field(0.0, ge=0, le=1)  # as a share of the peak
 
-    def draw(self, rng: np.random.Generator, windows: int) -> NDArray[np.float64]:
-        """(window, 11), indexed by the constants above."""
+    def draw(
+        self, rng: np.random.Generator, windows: int, unchanged: Mapping[str, NDArray[np.bool_]] | None = None
+    ) -> NDArray[np.float64]:
+        """(window, 11), indexed by the constants above. `unchanged` marks the windows a setting skips."""
         either, some = rng.uniform(-1, 1, (5, windows)), rng.random((4, windows))
+        for name, skipped in (unchanged or {}).items():
+            either[TELLING[name], skipped] = 0
+        return self._changes(either, some, rng.integers(1 << 31, size=windows))
+
+    def extreme(self, setting: str, sign: int, windows: int) -> NDArray[np.float64]:
+        """As `draw`, with one of the `TELLING` settings at its least or its most, and no other change."""
+        either = np.zeros((5, windows))
+        either[TELLING[setting]] = sign
+        return self._changes(either, np.zeros((4, windows)), np.zeros(windows))
+
+    def _changes(self, either: np.ndarray, some: np.ndarray, seeds: np.ndarray) -> NDArray[np.float64]:
         tempo, size = np.exp(self.tempo * either[0]), np.exp(self.size * either[1])
         return np.column_stack(
             [
@@ -40,6 +57,6 @@ class Augmentation(Frozen):
                 np.exp(self.contrast * either[4]),
                 self.blank * some[2],
                 self.noise * some[3] ** 2,
-                rng.integers(1 << 31, size=windows),
+                seeds,
             ]
         )

@@ -8,15 +8,15 @@ from simradar.data.excerpts import Data, Excerpt, catalogue, with_activities, wi
 from simradar.data.overlap import without_repeats
 from simradar.data.splits import Method, Split, split
 from simradar.errors import InputError
-from simradar.learn.evaluate import left_out, listed
 from simradar.learn.inputs.labelling import labelled_signals, within_budget
 from simradar.learn.inputs.preprocessing import Preprocessing
 from simradar.learn.inputs.signals import Signal
-from simradar.learn.inputs.windows import Windows
+from simradar.learn.inputs.windows import Windows, left_out
 from simradar.learn.model import Model
 from simradar.learn.networks import network_named
 from simradar.learn.tasks import Task, task_named, task_suiting
 from simradar.progress import Stages, quietly
+from simradar.settings import listed
 
 SPECTROGRAM_NETWORK = "mcl"
 
@@ -116,16 +116,18 @@ class Dataset:
         """With the validation part trained on too."""
         return replace(self, train=self.train + self.validation, validation=[])
 
-    def within(self, real_seconds: float | None, seed: int = 0) -> Self:
+    def with_real_budget(self, real_seconds: float | None, seed: int = 0) -> Self:
         """With at most this much real data of each class. Labels that pick an epoch would count too."""
         if real_seconds is None:
             return self
         everything, window_s = self.unvalidated(), self.plan.preprocessing.window_s
         if not (real := everything.only(synthetic=False).train):
             raise InputError("--real-seconds limits real recordings, and there are none. Leave it out.")
-        if not (real_seconds == 0 or window_s - 1e-6 <= real_seconds < 1e9):
+        can_do_without = not self.plan.task.enrols and len(real) < len(everything.train)
+        if not ((real_seconds == 0 and can_do_without) or window_s - 1e-6 <= real_seconds < 1e9):
             raise InputError(
-                f"--real-seconds must be 0, or a number that is at least a window ({window_s:g} s)."
+                f"--real-seconds must be a number that is at least a window ({window_s:g} s), or 0 where "
+                "synthetic recordings have the same classes."
             )
         budgeted = within_budget(real, self.plan.task.target, real_seconds, window_s, seed)
         return replace(everything, train=everything.only(synthetic=True).train + budgeted)

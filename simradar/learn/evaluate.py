@@ -4,20 +4,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from simradar.data.excerpts import Data, Excerpt, catalogue, classes_of, with_one_name_each
-from simradar.data.overlap import Seen, without_repeats
+from simradar.data.excerpts import Data, Excerpt, classes_of
+from simradar.data.overlap import Seen, distinct
 from simradar.errors import InputError
+from simradar.learn.enrolment.gallery import UNKNOWN
 from simradar.learn.inputs.labelling import labelled_signals
-from simradar.learn.inputs.signals import Signal
-from simradar.learn.inputs.windows import Windows
+from simradar.learn.inputs.windows import Windows, left_out
 from simradar.learn.model import Model
 from simradar.learn.predict import radar_notes
 from simradar.learn.predictor import Predictor
 from simradar.learn.scores import Score
 from simradar.learn.tasks import Task, task_named
 from simradar.progress import Stages, quietly
-
-MOST_NAMED = 12
+from simradar.settings import listed
 
 
 def evaluate(
@@ -30,17 +29,18 @@ def evaluate(
     """
     predictor = Predictor(run, among)
     model, task = predictor.model, task_named(predictor.model.task)
-    given = with_one_name_each(catalogue(data), predictor.classes, model.card.seed)
-    given = model.preprocessing.usable(without_repeats(given))
+    enrolled = bool(predictor.gallery.people)  # they need not be of the population that it was trained on
+    given = model.preprocessing.usable(
+        distinct(data, predictor.classes, None if enrolled else model.card.seed)
+    )
     task.classes_in(given)
     fresh, notes = unseen([predictor], given)
     if not fresh:
         notes = ["The model was trained on all of these recordings, so this is its training accuracy."]
     with stages("Preparing") as progress:
         signals = labelled_signals(fresh or given, model.preprocessing, progress)
-    windows = Windows(
-        signals, model.preprocessing, task, None if predictor.gallery.people else predictor.classes
-    )
+    strangers_count = enrolled and UNKNOWN in predictor.classes
+    windows = Windows(signals, model.preprocessing, task, None if strangers_count else predictor.classes)
     if not windows:
         raise InputError(
             f"{given[0].name}: nothing to score. The model needs {model.preprocessing.window_s:g} s of "
@@ -57,9 +57,10 @@ def unseen(predictors: Sequence[Predictor], excerpts: Sequence[Excerpt]) -> tupl
     """
     trained = calibrated = Seen()
     for predictor in predictors:
-        enrolled = (span for person in predictor.gallery.people.values() for span in person.seen)
-        trained |= predictor.model.card.trained_on | Seen(spans=tuple(enrolled))
-        calibrated |= Seen(spans=predictor.model.card.fitted_to)
+        trained |= predictor.model.card.trained_on
+        calibrated |= predictor.model.card.fitted_to
+        for person in predictor.gallery.people.values():
+            trained |= Seen(spans=person.seen, marks=person.marks)
     model, notes = predictors[0].model, []
     for seen, use in (
         (trained, "the model was trained or validated"),
@@ -81,23 +82,3 @@ def unseen(predictors: Sequence[Predictor], excerpts: Sequence[Excerpt]) -> tupl
 
 def _scorable(excerpts: Sequence[Excerpt], task: Task, window_s: float) -> bool:
     return any(e.labels(task.target) and (e.whole or e.seconds >= window_s) for e in excerpts)
-
-
-def left_out(excerpts: Sequence[Excerpt], signals: Sequence[Signal], windows: Windows) -> list[str]:
-    """Notes on the recordings that gave no window."""
-    target, notes = windows.task.target, []
-    if others := sorted({signal.label(target) or "unlabelled" for signal in signals} - set(windows.classes)):
-        notes.append(f"Left out what is none of the classes: {listed(others)}.")
-    used = {signal.excerpt for signal in signals}
-    if brief := [e.name for e in excerpts if e.whole and e.labels(target) and e not in used]:
-        notes.append(
-            f"Left out {len(brief)} recordings in which no one person does one thing for half a window of "
-            f"{windows.preprocessing.window_s:g} s, such as {brief[0]}."
-        )
-    return notes
-
-
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:MOST_NAMED]) + (
-        f" and {len(names) - MOST_NAMED} more" if names[MOST_NAMED:] else ""
-    )

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simradar.errors import InputError
-from simradar.learn.inputs.cutting import Window
+from simradar.learn.inputs.cutting import SHORTEST_SHARE, Window
 from simradar.learn.model import Model
 from simradar.learn.predictor import Answer, Evidence, Predictor
 from simradar.radar.parts import Mount
@@ -24,7 +24,7 @@ NAMING_S = 30.0  # of the latest walking decide an enrolled person's name
 @dataclass(frozen=True, eq=False)
 class LivePerson:
     track: Track
-    label: str | None = None  # None before the stream's first window, or while someone is too still to see
+    label: str | None = None  # None in the stream's first half window, or while someone is too still to see
     confidence: float = 0.0
     probabilities: NDArray[np.float32] | None = None  # in the order of the model's classes
     window: Window | None = None  # the one that the label is for, with its `start_s` and `end_s`
@@ -75,7 +75,7 @@ class LivePredictor:
         length = preprocessing.window_s * rate_hz
         number = int((frames + 0.5 - length) // (preprocessing.hop_s * rate_hz))
         tracks = [track for track in tracks if track.stop_frame > frames - length]
-        if number < 0:
+        if frames < SHORTEST_SHARE * length:
             return [LivePerson(track) for track in tracks]
         self._latest = {t.id: self._latest[t.id] for t in tracks if t.id in self._latest}
         self._evidence = {t.id: self._evidence.get(t.id, deque(maxlen=self._pooled)) for t in tracks}

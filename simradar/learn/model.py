@@ -39,7 +39,8 @@ class Card(Frozen):
     seed: int | None = None  # of the synthetic people whose names carry none
     seen: tuple[Span, ...] = ()  # these two are the `Seen` of training and validation
     marks: tuple[int, ...] = ()
-    fitted_to: tuple[Span, ...] = ()  # the real frames that its simulator was calibrated on
+    fitted_to: Seen = Seen()  # the real frames that its simulator was calibrated on
+    knows_machines: bool = False  # some class moves like a cart or a fan, so that is no reason for `unknown`
     job: str = ""  # a digest of the data and settings that made it
 
     @property
@@ -114,9 +115,11 @@ class Model:
     def preprocessing(self) -> Preprocessing:
         return self.card.preprocessing
 
-    def probabilities(self, windows: Sequence[Window]) -> NDArray[np.float32]:
-        """(window, class)."""
-        return self.applied(lambda *inputs: self.network(*inputs).softmax(1), windows)
+    def probabilities(
+        self, windows: Sequence[Window], changes: np.ndarray | None = None
+    ) -> NDArray[np.float32]:
+        """(window, class). `changes` are drawn by an `Augmentation`."""
+        return self.applied(lambda *inputs: self.network(*inputs).softmax(1), windows, changes)
 
     def embeddings(self, windows: Sequence[Window]) -> NDArray[np.float32]:
         """(window, feature), of unit length."""
@@ -125,7 +128,10 @@ class Model:
         )
 
     def applied(
-        self, function: Callable[..., torch.Tensor], windows: Sequence[Window]
+        self,
+        function: Callable[..., torch.Tensor],
+        windows: Sequence[Window],
+        changes: np.ndarray | None = None,
     ) -> NDArray[np.float32]:
         """A function of the network's two inputs, over these windows in batches."""
         if self.network.training:
@@ -133,7 +139,8 @@ class Model:
         device, parts = next(self.network.parameters()).device, []
         with torch.inference_mode():
             for first in range(0, len(windows), BATCH):
-                inputs = cut(self.preprocessing, windows[first : first + BATCH])
+                batch = slice(first, first + BATCH)
+                inputs = cut(self.preprocessing, windows[batch], None if changes is None else changes[batch])
                 parts.append(
                     function(*(torch.from_numpy(array).to(device) for array in inputs)).cpu().numpy()
                 )

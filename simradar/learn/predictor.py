@@ -33,12 +33,14 @@ class Answer:
 class Predictor:
     """Answers with the names of the people enrolled with a model, if there are any, or with its classes.
 
-    `among` narrows the classes that it may choose from.
+    `among` narrows the classes that it may choose from. Without `enrolled`, it ignores those people.
     """
 
-    def __init__(self, run: str | Path | Model, among: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, run: str | Path | Model, among: Sequence[str] | None = None, enrolled: bool = True
+    ) -> None:
         self.model = Model.load(run)
-        self.gallery = Gallery.load(self.model)
+        self.gallery = Gallery.load(self.model) if enrolled else Gallery(model=self.model.card.job)
         own = [*self.gallery.people, UNKNOWN] if self.gallery.people else list(self.model.classes)
         for name in sorted(set(among or ()) - set(own)):
             raise InputError(unknown("class", name, own))
@@ -65,13 +67,21 @@ class Predictor:
         return windows_in(signal, preprocessing.window_s, preprocessing.hop_s, first * hop - start)
 
     def evidence(self, windows: Sequence[Window]) -> list[Evidence]:
-        """For each window its probabilities, or with people enrolled its signature."""
-        useful = [is_walking(w) if self.gallery.people else w.shows_someone for w in windows]
-        chosen = [window for window, is_useful in zip(windows, useful, strict=True) if is_useful]
-        rows = iter(
-            signatures_of(self.model, chosen) if self.gallery.people else self.model.probabilities(chosen)
-        )
-        return [next(rows) if is_useful else None for is_useful in useful]
+        """For each window its probabilities, or with people enrolled its signature.
+
+        A cart or a fan has no signature, and no probability of any class.
+        """
+        enrolled = bool(self.gallery.people)
+        chosen = [k for k, w in enumerate(windows) if (is_walking(w) if enrolled else w.shows_someone)]
+        shown = [windows[index] for index in chosen]
+        rows = signatures_of(self.model, shown) if enrolled else self.model.probabilities(shown)
+        evidence: list[Evidence] = [None] * len(windows)
+        for index, row in zip(chosen, rows, strict=True):
+            if self.model.card.knows_machines or not windows[index].shows_machine:
+                evidence[index] = row
+            elif not enrolled:
+                evidence[index] = np.zeros_like(row)
+        return evidence
 
     def answer(self, evidence: Sequence[Evidence], weights: Sequence[float] | None = None) -> Answer:
         """From one window of a person, or from consecutive ones together."""
@@ -81,8 +91,11 @@ class Predictor:
         rows = np.array([evidence[index] for index in useful])
         if self.gallery.people:
             return self._name(self.gallery.distances(rows, self.model.preprocessing.seconds_in(len(rows))))
-        mean = np.average(rows, 0, weights and [weights[index] for index in useful])[self._columns] + 1e-30
+        everything = np.average(rows, 0, weights and [weights[index] for index in useful])
+        mean = everything[self._columns] + 1e-30
         probabilities = dict(zip(self.classes, (mean / mean.sum()).tolist(), strict=True))
+        if everything.sum() < 0.5:
+            return Answer(UNKNOWN, 1 - float(everything.sum()), probabilities)
         return Answer(self.classes[mean.argmax()], max(probabilities.values()), probabilities)
 
     def _name(self, distances: dict[str, float]) -> Answer:
@@ -107,6 +120,7 @@ class Predictor:
                     truth=UNKNOWN if self.gallery.people and truth not in self.gallery.people else truth,
                     predicted=answer.label if window.shows_someone else NOBODY,
                     confidence=answer.confidence,
+                    source=signal.excerpt.source if signal.excerpt else "",
                 )
             )
         return Score(predictions, self.classes)

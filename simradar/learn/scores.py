@@ -26,6 +26,7 @@ class Prediction:
     truth: str
     predicted: str  # a class, or NOBODY
     confidence: float
+    source: str = ""  # real, synthetic or emulated
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,10 @@ class Score:
     @cached_property
     def confusion(self) -> np.ndarray:
         """Counts; rows are the true classes."""
-        from sklearn.metrics import confusion_matrix  # slow to import, and `predict` never needs it
+        from scipy.stats.contingency import crosstab  # slow to import, and `predict` never needs it
 
         truths, answers = zip(*((p.truth, p.predicted) for p in self.predictions), strict=True)
-        return confusion_matrix(truths, answers, labels=self.classes)
+        return crosstab(truths, answers, levels=(self.classes, self.classes)).count
 
     @property
     def accuracy(self) -> float:
@@ -68,6 +69,14 @@ class Score:
         right = Counter(p.subject for p in self.predictions if p.truth == p.predicted)
         return {
             name: right[name] / n for name, n in sorted(Counter(p.subject for p in self.predictions).items())
+        }
+
+    @property
+    def per_source(self) -> dict[str, float]:
+        """The balanced accuracy on the real, the synthetic and the emulated windows by themselves."""
+        return {
+            source: Score([p for p in self.predictions if p.source == source], self.known).balanced_accuracy
+            for source in sorted({p.source for p in self.predictions})
         }
 
     @property
@@ -113,7 +122,7 @@ class Score:
     def summary(self) -> dict[str, Any]:
         """Plain values, for JSON."""
         names = "accuracy", "balanced_accuracy", "chance", "interval", "windows", "classes", "untested"
-        return {name: getattr(self, name) for name in (*names, "per_class", "per_person")} | {
+        return {name: getattr(self, name) for name in (*names, "per_class", "per_person", "per_source")} | {
             "confusion": self.confusion.tolist(),
             "notes": list(self.notes),
         }

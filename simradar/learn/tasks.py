@@ -1,4 +1,4 @@
-"""What a model can be asked. All that differs between the tasks is here."""
+"""What a model can be asked, and how training differs between the tasks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class Task:
     feature_s: float  # MCL's statistical features span this long, or else the window
     directional: bool  # whether coming and going may tell classes apart
     augmentation: Augmentation  # it must never vary what tells the classes apart
-    mirrors: bool  # whether a class may have a mirror image, in itself or in another class
+    suits_augmentation: bool  # whether training finds each class's mirror image, and what must not vary in it
     # Whether the classes are individuals. Synthetic ones are then others than the real ones, so they only
     # pre-train, and the class layer is found by enrolment.
     enrols: bool
@@ -49,7 +49,7 @@ ACTIVITY = Task(
     feature_s=0.0,
     directional=True,
     augmentation=Augmentation(),
-    mirrors=True,
+    suits_augmentation=True,
     enrols=False,
 )
 IDENTITY = Task(
@@ -62,7 +62,7 @@ IDENTITY = Task(
     augmentation=Augmentation(
         size=0, tempo=0.02, contrast=0.15, lift_m=0.02, dropout=0.25, jitter_m=0.02, blank=0.1, noise=0.03
     ),
-    mirrors=False,
+    suits_augmentation=False,
     enrols=True,
 )
 TASKS = {task.name: task for task in (ACTIVITY, IDENTITY)}

@@ -10,13 +10,13 @@ from simradar.data.excerpts import Data, describe
 from simradar.data.splits import Method
 from simradar.learn.augmentation import Augmentation
 from simradar.learn.dataset import Dataset, Plan
-from simradar.learn.evaluate import left_out, unseen
-from simradar.learn.fitting.mixing import fit_mixed
+from simradar.learn.evaluate import unseen
+from simradar.learn.fitting.mixing import check_real_share, fit_mixed
 from simradar.learn.fitting.runs import RUNS, Run
 from simradar.learn.fitting.settings import Device, Schedule, Training
 from simradar.learn.inputs.cutting import Window
 from simradar.learn.inputs.labelling import labelled_signals
-from simradar.learn.inputs.windows import Windows
+from simradar.learn.inputs.windows import Windows, left_out
 from simradar.learn.model import Model
 from simradar.learn.predictor import Predictor
 from simradar.progress import Stages, quietly
@@ -56,16 +56,17 @@ def train(
     The keywords from `epochs` to `device` are the settings of `Training`, which gives their defaults.
     The run goes to `out`, or else to a new folder under `runs/`.
     """
-    training = Training.among(locals())
-    begin = Model.load(start) if start else None
+    training = Training.among(locals())  # takes up the keywords from `epochs` on
+    start = Model.load(start) if start else None
     plan = Plan.of(
-        data, task, model, split_by=split_by, activities=activities, window_s=window_s, start=begin,
+        data, task, model, split_by=split_by, activities=activities, window_s=window_s, start=start,
         seed=training.seed,
     )  # fmt: skip
-    dataset = Dataset.prepare(plan, stages).within(real_seconds, training.seed)
+    dataset = Dataset.prepare(plan, stages).with_real_budget(real_seconds, training.seed)
+    check_real_share(training, dataset)
     folder = Path(out or RUNS / f"{plan.task.name}-{plan.network}")
-    run = fit_mixed(dataset, training, folder, start=begin, numbered=out is None, stages=stages)
-    return tested([run], dataset)[0] if run.folder else run
+    run = fit_mixed(dataset, training, folder, start=start, numbered=out is None, stages=stages)
+    return tested([run], dataset)[0] if run.folder else run  # under torchrun, only the leader has a folder
 
 
 def tested(
@@ -76,8 +77,7 @@ def tested(
     They stay without one if none of it is new to them. `among` narrows the classes tested and predicted.
     """
     plan = dataset.plan
-    # People who were enrolled since do not change what training learned.
-    predictors = [Predictor(replace(run.model, folder=None), among) for run in runs]
+    predictors = [Predictor(run.model, among, enrolled=False) for run in runs]
     excerpts, notes = unseen(predictors, plan.parts.test)
     signals = labelled_signals(excerpts, plan.preprocessing)
     windows = Windows(signals, plan.preprocessing, plan.task, predictors[0].classes, hop_s)

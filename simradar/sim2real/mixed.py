@@ -10,14 +10,14 @@ from simradar.data.excerpts import Data, catalogue, classes_of, with_activities,
 from simradar.errors import InputError
 from simradar.files import check_ours, exclusive, write_text
 from simradar.learn.dataset import Dataset, Plan
-from simradar.learn.evaluate import listed
-from simradar.learn.fitting.mixing import ENROLLING_EPOCHS, Mixing, fit_mixed
+from simradar.learn.fitting.mixing import ENROLLING_EPOCHS, Mixing, check_real_share, fit_mixed
 from simradar.learn.fitting.runs import RESULTS_FILE, Run, fit
 from simradar.learn.fitting.settings import Device, Training
 from simradar.learn.inputs.preprocessing import Preprocessing
 from simradar.learn.train import tested
 from simradar.progress import Stages, quietly
 from simradar.report.training import write_training_report
+from simradar.settings import listed
 from simradar.sim2real.matching import simulate_like
 
 ARMS = ("real", "synthetic", "mixed")
@@ -54,12 +54,13 @@ def train_mixed(
     check_ours(out / RESULTS_FILE, RESULTS_MARK)
     if (first := real or synthetic) is None:
         raise InputError("give synthetic recordings, real ones, or both.")
-    plan = real_plan(first, test, task, model, window_s, stands_for_real=bool(real))
+    plan = real_plan(first, test, task, model, window_s, bool(real), training.seed)
     if real:
         kept = plan.parts.train + plan.parts.validation
         synthetic = synthetic or simulate_like(kept, out / "simulated", plan.task, training.seed, stages)
         plan = beside(plan, synthetic)
     dataset = Dataset.prepare(plan, stages)
+    check_real_share(training, dataset)
     return three_ways(dataset, training, out, real_seconds, mixing, stages=stages)
 
 
@@ -70,10 +71,13 @@ def real_plan(
     network: str | None,
     window_s: float | None,
     stands_for_real: bool = True,
+    seed: int = 0,
 ) -> Plan:
     """With `test` as its test part, or else a part of `real`."""
     excerpts = [replace(excerpt, stands_for_real=stands_for_real) for excerpt in catalogue(real)]
-    plan = Plan.of(excerpts, task, network, split_by="auto" if test is None else "none", window_s=window_s)
+    plan = Plan.of(
+        excerpts, task, network, split_by="auto" if test is None else "none", window_s=window_s, seed=seed
+    )
     if test is not None:
         return plan.tested_on(with_one_name_each(catalogue(test), plan.task.classes_in(plan.parts.train)))
     if stands_for_real and not plan.parts.test:
@@ -123,11 +127,10 @@ def three_ways(
     stages: Stages = quietly,
 ) -> dict[str, Any]:
     """Train and score the arms. The table lets each choose among the classes that all of them know."""
-    task, has_real = dataset.plan.task, _has_real(dataset)
-    dataset = dataset.within(real_seconds, training.seed)
+    task, dataset = dataset.plan.task, dataset.with_real_budget(real_seconds, training.seed)
     with exclusive(out):
         runs = {"synthetic": (pretrained := pretrained or pretrain(dataset, training, out, stages))}
-        if has_real:
+        if _has_real(dataset):
             real = dataset.only(synthetic=False, classes=None if task.enrols else pretrained.model.classes)
             with stages("Training (real)") as progress:
                 runs["real"] = fit(real, training, out / "real", progress=progress)

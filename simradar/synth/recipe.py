@@ -95,6 +95,7 @@ class Recipe(Frozen):
     variation: Variation = Field(default_factory=Variation)
     # The real frames that `calibrate` fitted it to, which no score may then rest on.
     fitted_to: tuple[tuple[str, int, int], ...] = Field((), exclude_if=lambda spans: not spans)
+    fitted_marks: tuple[int, ...] = Field((), exclude_if=lambda marks: not marks)  # find them in a recut copy
 
     @field_validator("radars", mode="before")
     @classmethod

@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from simradar.dsp.rhythm import STEP_RATES_HZ, periodogram
 from simradar.tracking.fragments import SMOOTHING_S
+from simradar.tracking.machines import is_machine
 from simradar.tracking.tracks import Track
 
 TRAVELLING_MPS = 0.2
@@ -18,7 +19,6 @@ DRIFT_S = 0.5  # slower changes are those of range and aspect
 RATES_HZ = np.geomspace(*STEP_RATES_HZ, 240)
 USUAL_RATE = (0.5, 1.2, 2.2), (1.35, 1.8, 2.6)  # speeds in m/s, and the step rates that people take at them
 USUAL_SPREAD = 0.17  # of the rate's logarithm
-LIMB_SPREAD = 0.2  # of the mean Doppler; walkers' limbs spread it by 0.33 and more
 
 Series = NDArray[np.float64]
 
@@ -44,7 +44,7 @@ def gait_measures(track: Track) -> Gait | None:
         return None
     mean_mps, cruising_mps = float(speed_mps[travelling].mean()), np.quantile(speed_mps[travelling], 0.8)
     seconds = float(travelling.sum() / rate_hz)
-    if is_rigid(track):
+    if is_machine(np.linalg.norm(track.points[:, :3], axis=1), track.points[:, 3], track.point_counts):
         return Gait(mean_mps, seconds)
     # Walkers step more slowly while they slow down; runners hardly do. On a clock that keeps their pace,
     # the rhythm is steady.
@@ -58,17 +58,6 @@ def gait_measures(track: Track) -> Gait | None:
     likeliest_hz = RATES_HZ[np.argmax((evidence - np.quantile(evidence, 0.3)) * usual)]
     cadence_hz = float(RATES_HZ[np.argmax(evidence * (np.abs(RATES_HZ / likeliest_hz - 1) < 0.05))])
     return Gait(mean_mps, seconds, cadence_hz, 2 * mean_mps / cadence_hz)
-
-
-def is_rigid(track: Track) -> bool:
-    """Whether it travels with one Doppler in all the points of a frame, as a cart does and no walker."""
-    doppler_mps, counts = track.points[:, 3], track.point_counts
-    means_mps = np.bincount(track.point_frames, doppler_mps, track.frames) / np.maximum(counts, 1)
-    pairs = len(doppler_mps) - np.count_nonzero(counts)
-    if pairs < track.frame_rate_hz or np.ptp(track.centre_m, axis=0).max() < MIN_TRAVEL_M:
-        return False
-    spread_mps = np.sqrt(np.sum((doppler_mps - means_mps[track.point_frames]) ** 2) / pairs)
-    return bool(spread_mps < LIMB_SPREAD * np.abs(doppler_mps).mean())
 
 
 def _speed_mps(track: Track) -> Series:

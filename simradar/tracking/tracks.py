@@ -124,7 +124,7 @@ def _possible(
     level[:, :3] = level[:, :3] @ to_radar
     range_m = np.hypot(np.hypot(level[:, 0], level[:, 1]), level[:, 2])
     off_chest_m = np.abs(level[:, 2] + max(height_m - CHEST_M, 0))
-    possible = (level[:, 1] > NEAREST_M) & (range_m < FARTHEST_M)
+    possible = (points[rows, 1] > NEAREST_M) & (range_m < FARTHEST_M)
     possible &= off_chest_m < HALF_HEIGHT_M + ELEVATION_RAD * range_m
     return rows[possible], level[possible]
 

@@ -23,9 +23,8 @@ def test_no_seen_frame_is_left_in_another_cut_and_the_rest_is(start, length, pic
     assert spans(rest) == [(a, b) for a, b in ((0, start - 20), (stop + 20, 300)) if a < b]
 
 
-def test_a_copy_through_a_table_with_other_axes_is_known():
-    rounded = np.array([float(f"{value:.5g}") for value in LOG.points.flat], np.float32).reshape(-1, 5)
-    copy = replace(LOG, points=rounded[:, [1, 0, 2, 3, 4]] * np.float32([1, -1, 1, -1, 1]))
+def test_a_copy_through_a_table_with_other_axes_and_two_decimals_is_known():
+    copy = replace(LOG, points=LOG.points.round(2)[:, [1, 0, 2, 3, 4]] * np.float32([1, -1, 1, -1, 0.5]))
     assert not Seen.of(catalogue(LOG)).rest_of(catalogue(copy))
 
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from simradar import InputError
-from simradar.data.excerpts import Episode, catalogue, classes_of, with_one_name_each
-from simradar.data.overlap import GAP_S
+from simradar.data.excerpts import Episode, catalogue, classes_of, with_activities, with_one_name_each
+from simradar.data.overlap import GAP_S, Seen
 from simradar.data.splits import split
 from studies.papers import folds
 from tests.learn.toys import toy_points
@@ -101,6 +101,14 @@ def test_classes_that_follow_each_other_in_one_recording_are_all_trained_on_and_
     episodes = tuple(Episode(0, "", what, 200 * k, 200 * k + 200) for k, what in enumerate("xyz"))
     parts = split([replace(BLANK, stop=600, episodes=episodes)], "activity")
     assert classes_of(parts.train, "activity") == classes_of(parts.test, "activity") == ["x", "y", "z"]
+    untouched = Seen.of(parts.train + parts.validation).rest_of(parts.test)
+    assert [excerpt.span for excerpt in untouched] == [excerpt.span for excerpt in parts.test]
+
+
+def test_choosing_activities_also_chooses_the_frames_for_identity():
+    episodes = Episode(0, "ann", "walk", 0, 200), Episode(0, "ann", "squat", 200, 400)
+    (chosen,) = with_activities([replace(BLANK, stop=400, episodes=episodes)], ["walk"])
+    assert [(episode.subject, episode.activity) for episode in chosen.episodes] == [("ann", "walk"), ("", "")]
 
 
 def test_case_and_spaces_make_no_new_person_and_another_seed_does():

@@ -76,6 +76,14 @@ def test_every_way_of_asking_gives_the_enrolled_name(run):
     assert score.per_class == {"s003": 1, "unknown": 1} and "Left out 60 s" in score.notes[0]
 
 
+def test_a_longer_copy_of_the_enrolment_is_not_scored_and_another_seed_changes_no_name(run):
+    recipe = {"settings": {"seed": 7}}
+    logs = [walk(name, seconds=44, recipe=recipe) for name in ("s001", "s003")]
+    enroll(run, [log.cut(0, 300) for log in logs])
+    score = evaluate(run, [*logs, walk("s005", recipe=recipe)], among=["s001", "s003"])
+    assert score.per_class == {"s001": 1, "s003": 1} and min(p.start_s for p in score.predictions) == 32
+
+
 def test_a_stranger_who_comes_after_someone_has_left_is_another_person(run):
     enroll(run, [walk("s001"), walk("s003")])
     visit = joined([walk("s001", 1, x_m=-1), toy_points("empty", seconds=5), walk("s005", 1, x_m=1)])

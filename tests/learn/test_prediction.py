@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from simradar import InputError, LivePredictor, Windows, evaluate, export_onnx, predict
+from simradar import InputError, LivePredictor, Windows, evaluate, export_onnx, predict, train
 from simradar.data.recording import joined
 from simradar.learn.inputs.cutting import cut
 from tests.learn.toys import saved, toy_points
@@ -71,6 +71,21 @@ def test_a_file_a_stream_and_a_score_give_each_window_the_same_label(toy_run, ac
     inside = {t: label for t, label in streamed.items() if entry["start_s"] <= t < entry["end_s"]}
     assert len(inside) >= 6 and inside == {t: label_at(entry["timeline"], t) for t in inside}
     assert scored == {t: streamed.get(t, "nobody") for t in scored}
+
+
+@pytest.mark.parametrize("thing", ["cart", "fan"])
+def test_a_machine_is_unknown_unless_it_is_a_class(toy_run, tmp_path, thing):
+    def machine(take):
+        recording = toy_points("walk" if thing == "cart" else "squat", take=take, seconds=12)
+        points = recording.points.reshape(-1, 9, 5).copy()
+        blades = np.random.default_rng(take).uniform(-2, 2, (len(points), 8))
+        points[:, :8, 3] = blades if thing == "fan" else 0.8 * np.cos(0.8 * recording.time_s[:, None])
+        return replace(recording, points=points.reshape(-1, 5), activity=thing)
+
+    (entry,) = predict(toy_run.model, machine(0))["tracks"]
+    assert entry["label"] == "unknown" and not (entry["gait"] or {}).get("cadence_hz")
+    taught = train([machine(1), machine(2), toy_points("wave", seconds=12)], out=tmp_path, epochs=4).model
+    assert predict(taught, machine(0))["tracks"][0]["label"] == thing
 
 
 def test_another_radar_is_pointed_out(toy_run, iwr1443):

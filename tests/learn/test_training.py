@@ -13,6 +13,7 @@ from scipy.stats import binomtest
 
 from simradar import InputError, Model, Training, Windows, evaluate, train
 from simradar.data.excerpts import catalogue
+from simradar.data.overlap import Seen
 from simradar.learn.fitting.runs import latest_runs
 from simradar.learn.scores import Prediction, Score
 from simradar.report.training import write_training_report
@@ -113,6 +114,39 @@ def test_classes_that_mirror_each_other_are_learned_whatever_their_names(tmp_pat
     assert results["history"][-1]["mirror_images"] == [1, 0, 2]
 
 
+def test_classes_that_differ_only_in_pace_keep_their_tempo(tmp_path):
+    def paced(name, rate_hz, subject):
+        recording = toy_points("wave", subject, take=rate_hz, seconds=16, rate_hz=rate_hz)
+        points = recording.points.reshape(-1, 9, 5).copy()
+        points[:, :8, 3] += np.tile(np.float32([20, -20]), 4) / rate_hz
+        same_clock = {"frame_rate_hz": 10, "time_s": np.arange(recording.frames) / 10}
+        return replace(recording, points=points.reshape(-1, 5), activity=name, **same_clock)
+
+    data = [paced(*kind, f"s00{k}") for kind in (("lento", 24), ("presto", 20)) for k in range(1, 5)]
+    results = train([*data, *toy_set(activities=["squat"])], out=tmp_path, epochs=16).results
+    assert results["history"][-1]["held"]["tempo"] == [0, 1] and results["test"]["balanced_accuracy"] == 1
+
+
+def test_a_run_is_not_reused_once_an_empty_room_changes_its_points(tmp_path):
+    data = toy_set(2, session="day")
+    train(data, out=tmp_path, epochs=1)
+    clutter = np.tile(data[1].points[:9], (60, 1))
+    with pytest.raises(InputError, match="other data or settings"):
+        train([*data, replace(data[0], activity="empty", points=clutter)], out=tmp_path, epochs=1)
+
+
+@pytest.mark.parametrize("idle", [{"real_share": 0.9}, {"augmentation": {"blank": 0.2}}])
+def test_a_setting_with_no_effect_is_refused(toy_folder, tmp_path, idle):
+    with pytest.raises(InputError, match="Leave it out"):
+        train(toy_folder, out=tmp_path, **idle)
+
+
+def test_a_score_names_its_sources(cli, toy_run, tmp_path):
+    data = saved(tmp_path / "data", [*toy_set(1, takes=[5], source="emulated"), *toy_set(1, takes=[6])])
+    output = cli("evaluate", toy_run.folder, data)[1]
+    assert "Tested on emulated and synthetic recordings" in output and "the emulated ones alone" in output
+
+
 def test_one_changed_augmentation_leaves_the_tasks_others_alone():
     assert Training(augmentation={"tempo": 0.1}).changed(epochs=1).augmentation == {"tempo": 0.1}
 
@@ -155,7 +189,8 @@ def test_a_log_that_was_imported_as_it_grew_is_not_scored_on_itself(tmp_path):
 
 def test_frames_that_calibration_saw_are_not_tested(tmp_path):
     real = toy_set(2, takes=[1], source="real")
-    fitted = {"settings": {"fitted_to": [excerpt.span for excerpt in catalogue(real[:2])]}}
+    seen = Seen.of(catalogue([recording.cut(0, 55) for recording in real[:2]]))
+    fitted = {"settings": {"fitted_to": seen.spans, "fitted_marks": seen.marks}}
     model = train(toy_set(recipe=fitted), out=tmp_path, epochs=1).model
     score = evaluate(model, real)
     assert list(score.per_person) == ["s002"] and "calibrated" in score.notes[0]

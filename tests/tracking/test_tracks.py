@@ -131,3 +131,11 @@ def test_any_cloud_gives_consistent_tracks(points, frames):
     for one in found:
         assert one.stop_frame <= frames and one.point_counts.sum() == len(one.points)
         assert np.isfinite(one.centre_m).all()
+
+
+@pytest.mark.parametrize("y_m", [-1.5, 0.0, 1.5])
+def test_a_ceiling_radar_sees_someone_on_every_side(y_m):
+    mount = Mount(height_m=2.8, tilt_deg=-90)
+    level = np.random.default_rng(0).normal([0, y_m, -1.8, 0, 50], [0.1, 0.1, 0.3, 0.5, 4], (800, 5))
+    level[:, :3] = level[:, :3] @ np.array(mount.rotation).T
+    assert len(track(level.astype(np.float32), np.full(100, 8, np.int32), 20, None, mount)) == 1

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from simradar.data.excerpts import Data, Excerpt, catalogue, classes_of, with_one_name_each
+from simradar.data.excerpts import Data, Excerpt, classes_of
 from simradar.data.labels import spellings
-from simradar.data.overlap import without_repeats
+from simradar.data.overlap import Seen, distinct
 from simradar.errors import InputError
 from simradar.files import exclusive, write_text
 from simradar.learn.enrolment.templates import ROUTE, Metric, Template
@@ -103,7 +103,7 @@ def enroll(run: str | Path, data: Data, name: str | None = None, replace: bool =
             f"{run}: this model tells activities apart. Train one with --task identity to enrol people."
         )
     names, preprocessing = list(Gallery.load(model).people), model.preprocessing
-    excerpts = without_repeats(with_one_name_each(preprocessing.usable(catalogue(data)), names))
+    excerpts = preprocessing.usable(distinct(data, names))
     if name is not None and len(subjects := classes_of(excerpts, "subject")) > 1:
         raise InputError(
             f"these recordings are of {len(subjects)} people, and --name is for one. "
@@ -126,7 +126,7 @@ def enroll(run: str | Path, data: Data, name: str | None = None, replace: bool =
                 f"{label} is seen walking for {seconds:.0f} s, and it takes {MIN_WALKING_S:.0f}. "
                 "Record half a minute."
             )
-        added[label] = Template.of(signatures_of(model, windows), seconds, [e.span for e in used[label]])
+        added[label] = Template.of(signatures_of(model, windows), seconds, Seen.of(used[label]))
     with exclusive(model.folder):
         people = Gallery.load(model).people
         taken = [label for label in added if label in people and people[label].mean != added[label].mean]

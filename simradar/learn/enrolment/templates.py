@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pydantic import PositiveFloat
 
 from simradar.data.excerpts import Span
+from simradar.data.overlap import Seen
 from simradar.learn.augmentation import Augmentation
 from simradar.learn.inputs.windows import Windows
 from simradar.learn.networks.gait import RANGE_BANDS, GaitNetwork, route_of
@@ -39,11 +40,12 @@ class Template(Frozen):
     axes: tuple[tuple[float, ...], ...]  # the main directions of change, each as long as its deviation
     rest: PositiveFloat  # the variance in all other directions
     seconds: PositiveFloat
-    seen: tuple[Span, ...] = ()  # the frames that it was made from
+    seen: tuple[Span, ...] = ()  # these two are the `Seen` of the frames that it was made from
+    marks: tuple[int, ...] = ()
 
     @classmethod
     def of(
-        cls, signatures: NDArray[np.float32], seconds: float, seen: Sequence[Span] = (), axes: int = AXES
+        cls, signatures: NDArray[np.float32], seconds: float, seen: Seen | None = None, axes: int = AXES
     ) -> Self:
         mean = signatures.mean(axis=0, dtype=float)
         changes = (signatures - mean) / np.sqrt(len(signatures))
@@ -54,7 +56,8 @@ class Template(Frozen):
             axes=(patterns[:, :kept].T @ changes).round(6).tolist(),
             rest=float(np.sum(sizes[kept:] ** 2)) + 1e-9,
             seconds=seconds,
-            seen=tuple(seen),
+            seen=seen.spans if seen else (),
+            marks=seen.marks if seen else (),
         )
 
 

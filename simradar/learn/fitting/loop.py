@@ -11,9 +11,10 @@ import torch
 from torch.nn.parallel import DistributedDataParallel
 
 from simradar.errors import InputError
+from simradar.learn.augmentation import TELLING
 from simradar.learn.enrolment.templates import set_class_layer
+from simradar.learn.fitting.invariance import NONE, mirror_images, told_apart_by
 from simradar.learn.fitting.machine import Machine
-from simradar.learn.fitting.mirror import NONE, mirror_images
 from simradar.learn.fitting.settings import Training
 from simradar.learn.inputs.windows import Windows
 from simradar.learn.model import Card, Model
@@ -24,8 +25,8 @@ from simradar.learn.tensor_file import read_tensors, write_tensors
 from simradar.progress import Progress
 
 CHECKPOINT_EVERY_S = 10.0
-# The classes' mirror images are looked for after these shares of the epochs: the first ones teach the rest.
-MIRROR_SEARCHES = (0.2, 0.35, 0.5)
+# What changes a class is looked for after these shares of the epochs: the first searches teach the rest.
+SEARCHES = (0.2, 0.35, 0.5)
 CLEARLY_BETTER = 3.0  # standard errors by which an earlier epoch must beat a later one to be kept
 
 
@@ -90,7 +91,7 @@ class Trainer:
         shared = DistributedDataParallel(judge) if self.machine.processes > 1 else judge
         while len(self.history) < self.epochs:
             self.history.append(self._epoch(shared, len(self.history), progress))
-            self._find_mirror_images()
+            self._suit_augmentation()
             if self.machine.leads:
                 self._validate()
                 if checkpoint and time.monotonic() - saved_at > CHECKPOINT_EVERY_S:
@@ -103,18 +104,27 @@ class Trainer:
         network.cpu().eval()
         return self.model
 
-    def _find_mirror_images(self) -> None:
+    def _suit_augmentation(self) -> None:
+        """To the classes, in whatever the user has not set. The history carries the result on."""
         training, windows, epoch = self.training, self.windows, self.history[-1]
-        epoch["mirror_images"] = self.history[-2]["mirror_images"] if len(self.history) > 1 else None
-        unsettled = "mirror" not in (training.augmentation or {}) and windows.preprocessing.sees == "points"
-        due = len(self.history) in {math.ceil(share * self.epochs) for share in MIRROR_SEARCHES}
-        if due and unsettled and windows.task.mirrors and not (training.frozen or training.shuffle_labels):
-            images = mirror_images(self.model, windows).tolist() if self.machine.leads else None
-            epoch["mirror_images"] = self.machine.from_leader(images)
+        before = self.history[-2] if len(self.history) > 1 else {"mirror_images": None, "held": {}}
+        images, held = before["mirror_images"], dict(before["held"])
+        due = len(self.history) in {math.ceil(share * self.epochs) for share in SEARCHES}
+        if due and windows.task.suits_augmentation and not (training.frozen or training.shuffle_labels):
+            given = training.augmentation or {}
+            if self.machine.leads and "mirror" not in given and windows.preprocessing.sees == "points":
+                images = mirror_images(self.model, windows).tolist()
+            for name in TELLING:
+                if self.machine.leads and name not in given:
+                    found = told_apart_by(name, self.augmentation, self.model, windows)
+                    held[name] = sorted({*held.get(name, ()), *found})
+            images, held = self.machine.from_leader((images, held))
+        epoch |= {"mirror_images": images, "held": held}
 
     def _batch(self, chosen: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-        (signal, summary), labels = self.windows.varied(chosen, self.augmentation, rng), self.labels[chosen]
-        if self.history and (images := self.history[-1]["mirror_images"]):
+        found, labels = self.history[-1] if self.history else {}, self.labels[chosen]
+        signal, summary = self.windows.varied(chosen, self.augmentation, rng, found.get("held"))
+        if images := found.get("mirror_images"):
             others = np.array(images)[labels]
             mirrored = (others != NONE) & (rng.random(len(labels)) < 0.5)
             signal[mirrored, ..., 0] *= -1

@@ -17,6 +17,12 @@ FINE_TUNING_RATE, FINE_TUNING_LENGTH = 0.3, 0.3  # as shares of those from scrat
 ENROLLING_EPOCHS = 15
 
 
+def check_real_share(training: Training, dataset: Dataset) -> None:
+    both = len({signal.synthetic for signal in dataset.train}) == 2 and not dataset.plan.task.enrols
+    if training.real_share != Training().real_share and not both:
+        raise InputError("real_share is for classes with both real and synthetic recordings. Leave it out.")
+
+
 def fit_mixed(
     dataset: Dataset,
     training: Training,

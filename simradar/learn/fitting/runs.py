@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import count
+from operator import or_
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +16,10 @@ from simradar.data.excerpts import Excerpt, describe
 from simradar.data.overlap import Seen
 from simradar.errors import InputError
 from simradar.files import exclusive, write_text
+from simradar.learn.augmentation import UNREAD
 from simradar.learn.dataset import Dataset
-from simradar.learn.evaluate import listed
+from simradar.learn.enrolment.gallery import Gallery
+from simradar.learn.fitting.invariance import samples_of
 from simradar.learn.fitting.loop import Trainer
 from simradar.learn.fitting.machine import Machine
 from simradar.learn.fitting.settings import Training
@@ -25,6 +29,7 @@ from simradar.learn.scores import Score
 from simradar.learn.tensor_file import read_tensors
 from simradar.progress import Progress
 from simradar.radar import Radar
+from simradar.settings import listed
 
 RUNS = Path("runs")
 CHECKPOINT_FILE, RESULTS_FILE, PREDICTIONS_FILE = "checkpoint.safetensors", "results.json", "predictions.csv"
@@ -66,6 +71,10 @@ def fit(
         raise InputError(
             "`frozen` keeps the weights of a model to start from. Give --start, or leave it out."
         )
+    for name in sorted(set(training.augmentation or ()) & UNREAD[plan.preprocessing.sees]):
+        raise InputError(f"augmentation.{name} has no effect on the network {plan.network}. Leave it out.")
+    if start and Gallery.load(start).people:
+        notes.append("Enrolled people stay with the old model. Enrol them again with the new one.")
     if kept:
         training = training.changed(frozen=True)
         notes.append(f"Only the class layer was trained, so that the model still knows {listed(kept)}.")
@@ -112,8 +121,13 @@ def read_results(folder: Path) -> dict[str, Any]:
 
 def latest_runs(under: str | Path = RUNS) -> list[Path]:
     """The folders that hold a finished model, newest first. Controls are meant to fail, and are left out."""
-    models = sorted(Path(under).rglob(MODEL_FILE), key=lambda path: path.stat().st_mtime, reverse=True)
-    return [path.parent for path in models if not _is_control(path.parent)]
+    folders = [path.parent for path in Path(under).rglob(MODEL_FILE) if not _is_control(path.parent)]
+    return sorted(folders, key=_last_trained, reverse=True)
+
+
+def _last_trained(folder: Path) -> float:
+    """A run that was reused has only its results written again."""
+    return max(path.stat().st_mtime for name in (MODEL_FILE, RESULTS_FILE) for path in folder.glob(name))
 
 
 def _is_control(folder: Path) -> bool:
@@ -156,23 +170,29 @@ def _card(
     )
     before = start.card if start else blank
     seen, seeds = before.trained_on | Seen.of(excerpts), [e.seed for e in excerpts if e.seed is not None]
+    fits = {(excerpt.fitted_to, excerpt.fitted_marks) for excerpt in excerpts}
     card = blank.model_copy(
         update={
             "radars": tuple(sorted({*before.radars, *(e.radar.name for e in excerpts if e.radar)})),
             "radar": _main_radar(_excerpts(windows)) or before.radar,
             "sources": tuple(sorted({*before.sources, *(e.source for e in excerpts)})),
             "seed": min(seeds, default=None) if before.seed is None else before.seed,
+            "knows_machines": before.knows_machines or _shows_machines(windows),
             "seen": seen.spans,
             "marks": seen.marks,
-            "fitted_to": tuple(
-                sorted({*before.fitted_to, *(span for e in excerpts for span in e.fitted_to)})
+            "fitted_to": reduce(
+                or_, (Seen(spans=spans, marks=marks) for spans, marks in fits), before.fitted_to
             ),
         }
     )
     signals, target = [*windows.signals, *validation.signals], windows.task.target
-    used = [(s.excerpt and s.excerpt.fingerprint, s.start_s, s.frames, s.label(target)) for s in signals]
+    used = [(s.excerpt and s.excerpt.fingerprint, s.start_s, s.checksum, s.label(target)) for s in signals]
     job = [card.model_dump(), training.model_dump(exclude={"device"}), used, before.job]
     return card.model_copy(update={"job": hashlib.sha256(json.dumps(job).encode()).hexdigest()[:20]})
+
+
+def _shows_machines(windows: Windows) -> bool:
+    return any(sum(w.shows_machine for w in sample) > len(sample) / 10 for sample in samples_of(windows))
 
 
 def _main_radar(excerpts: Sequence[Excerpt]) -> Radar | None:

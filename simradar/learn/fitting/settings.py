@@ -38,9 +38,8 @@ class Training(Frozen):
     @field_validator("augmentation", mode="before")
     @classmethod
     def _checked_changes(cls, changes: Any) -> Any:
-        if isinstance(changes, Mapping):
-            return Augmentation.checked(changes).model_dump(exclude_unset=True)
-        return changes.model_dump() if isinstance(changes, Augmentation) else changes
+        checked = Augmentation.checked(changes) if isinstance(changes, Mapping) else changes
+        return checked.model_dump(exclude_unset=True) if isinstance(checked, Augmentation) else checked
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any], base: Self | None = None) -> Self:

@@ -24,6 +24,7 @@ from simradar.learn.augmentation import (
 )  # fmt: skip
 from simradar.learn.inputs.preprocessing import MAX_POINTS, Preprocessing
 from simradar.learn.inputs.signals import Signal
+from simradar.tracking.machines import is_machine
 
 Batch = tuple[NDArray[np.float32], NDArray[np.float32]]
 NOISE_TABLE = np.random.default_rng(0).standard_normal(1 << 16, np.float32)
@@ -56,6 +57,14 @@ class Window(NamedTuple):
     @property
     def shows_someone(self) -> bool:
         return self.shown_share >= PRESENT_SHARE
+
+    @property
+    def shows_machine(self) -> bool:
+        if self.signal.kind != "points":
+            return False
+        part = self.signal.cut(round(self.start), round(self.start + self.frames))
+        rows, counts = part.rows[part.offsets[0] : part.offsets[-1]], np.diff(part.offsets)
+        return is_machine(rows[:, 1] + np.repeat(part.body[:, 0], counts), rows[:, 3], counts)
 
 
 def windows_in(signal: Signal, window_s: float, hop_s: float | None = None, first: float = 0) -> list[Window]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from typing import Self
+from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +51,11 @@ class Signal:
     @property
     def synthetic(self) -> bool:
         return bool(self.excerpt and self.excerpt.synthetic)
+
+    @property
+    def checksum(self) -> int:
+        rows = self.rows[self.offsets[0] : self.offsets[-1]] if self.kind == "points" else self.rows
+        return crc32(np.ascontiguousarray(rows).data, self.frames)
 
     def label(self, label: Label) -> str:
         return self.activity if label == "activity" else self.subject

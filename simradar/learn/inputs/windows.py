@@ -1,7 +1,7 @@
 """Labelled windows, as a torch data set and as batches."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Self
 
@@ -9,8 +9,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from simradar.data.excerpts import Data, catalogue, with_one_name_each
-from simradar.data.overlap import without_repeats
+from simradar.data.excerpts import Data, Excerpt
+from simradar.data.overlap import distinct
 from simradar.errors import InputError
 from simradar.learn.augmentation import Augmentation
 from simradar.learn.inputs.cutting import Batch, Window, cut, windows_in
@@ -18,6 +18,7 @@ from simradar.learn.inputs.labelling import labelled_signals
 from simradar.learn.inputs.preprocessing import Preprocessing, Product
 from simradar.learn.inputs.signals import Signal
 from simradar.learn.tasks import ACTIVITY, Task, task_named
+from simradar.settings import listed
 
 
 class Windows(torch.utils.data.Dataset):
@@ -59,7 +60,9 @@ class Windows(torch.utils.data.Dataset):
         Load test data `like` the training windows, so that each class has the same index in both, and both
         have the same task and preprocessing. A class that `like` lacks is refused.
         """
-        excerpts = without_repeats(with_one_name_each(catalogue(data), like.classes if like else ()))
+        seeds = [s.excerpt.seed for s in (like.signals if like else ()) if s.excerpt]
+        seed = min((seed for seed in seeds if seed is not None), default=None)
+        excerpts = distinct(data, like.classes if like else (), seed)
         if like is None:
             wanted = task_named(task)
             preprocessing, classes = Preprocessing.matching(excerpts, sees, wanted, window_s), None
@@ -110,11 +113,33 @@ class Windows(torch.utils.data.Dataset):
         return chances / chances.sum()
 
     def varied(
-        self, chosen: NDArray[np.int64], augmentation: Augmentation, rng: np.random.Generator
+        self,
+        chosen: NDArray[np.int64],
+        augmentation: Augmentation,
+        rng: np.random.Generator,
+        held: Mapping[str, Sequence[int]] | None = None,
     ) -> Batch:
-        """The chosen windows, each moved by up to half its length and augmented."""
+        """The chosen windows, each moved by up to half its length and augmented.
+
+        `held` gives, for a setting of the augmentation, the classes that it must not change.
+        """
         windows, shifts = [self.items[index] for index in chosen], rng.uniform(-0.5, 0.5, len(chosen))
         moved = [
             Window(s, start + shift * n, n) for (s, start, n), shift in zip(windows, shifts, strict=True)
         ]
-        return cut(self.preprocessing, moved, augmentation.draw(rng, len(chosen)))
+        unchanged = {name: np.isin(self.labels[chosen], labels) for name, labels in (held or {}).items()}
+        return cut(self.preprocessing, moved, augmentation.draw(rng, len(chosen), unchanged))
+
+
+def left_out(excerpts: Sequence[Excerpt], signals: Sequence[Signal], windows: Windows) -> list[str]:
+    """Notes on the recordings that gave no window."""
+    target, notes = windows.task.target, []
+    if others := sorted({signal.label(target) or "unlabelled" for signal in signals} - set(windows.classes)):
+        notes.append(f"Left out what is none of the classes: {listed(others)}.")
+    used = {signal.excerpt for signal in signals}
+    if brief := [e.name for e in excerpts if e.whole and e.labels(target) and e not in used]:
+        notes.append(
+            f"Left out {len(brief)} recordings in which no one person does one thing for half a window of "
+            f"{windows.preprocessing.window_s:g} s, such as {brief[0]}."
+        )
+    return notes
