@@ -1,6 +1,7 @@
 """Files that appear whole or not at all, under names that are safe on every system."""
 
 import hashlib
+import os
 import re
 import uuid
 from collections.abc import Iterator
@@ -99,3 +100,15 @@ def read_settings_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from None
+
+
+def visible_files(root: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder with the names of its files, in order. Linked folders count, unless they lead back up.
+
+    Hidden ones hold an editor's or the bin's copies.
+    """
+    for folder, subfolders, names in os.walk(root, followlinks=True):
+        above = {path.resolve() for path in Path(folder, "_").parents}
+        shown = (name for name in subfolders if name[0] != "." and name != "__MACOSX")
+        subfolders[:] = sorted(name for name in shown if Path(folder, name).resolve() not in above)
+        yield Path(folder), sorted(name for name in names if name[0] != ".")

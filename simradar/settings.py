@@ -23,9 +23,11 @@ class Frozen(BaseModel):
     @classmethod
     def _name_typos(cls, values: Any) -> Any:
         if isinstance(values, Mapping):
-            for name in values:
+            for name, value in values.items():
                 if name not in cls.model_fields:
                     raise ValueError(unknown("setting", name, list(cls.model_fields)))
+                if isinstance(value, bool) and "bool" not in str(cls.model_fields[name].annotation):
+                    raise ValueError(f"{name} is no switch, so it cannot be true or false")
         return values
 
     @classmethod

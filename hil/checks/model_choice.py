@@ -52,7 +52,7 @@ def choose_models(
     models = _latest(radar, say)
     for run, model in models.items():
         say(f"Using {run}, the latest {model.card.network} model of {model.task} for radar '{radar.name}'.")
-    if not any(model.task == "activity" for model in models.values()):
+    if all(model.tells_people for model in models.values()):
         folder = _trained_on_simulation(as_simulated(radar), activities, say, stages)
         models[str(folder)] = Model.load(folder)
     return models
@@ -89,11 +89,7 @@ def without_invented_people(models: dict[str, Model], say: Callable[[str], None]
     """An identity model that knows only simulated people would give their names to real ones."""
     kept = {}
     for run, model in models.items():
-        if (
-            model.task == "identity"
-            and model.card.sources == ("synthetic",)
-            and not Gallery.load(model).people
-        ):
+        if model.tells_people and model.card.sources == ("synthetic",) and not Gallery.load(model).people:
             say(f"Leaving out {run}: it knows only simulated people. `simradar enroll` adds real ones.")
         else:
             kept[run] = model

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -43,7 +43,7 @@ class ModelResult:
 
 def check_model(model: Model, radar: Radar, recordings: Sequence[Path], runs: Sequence[Run]) -> ModelResult:
     empty = [path for path in recordings if read_header(path).activity == EMPTY]
-    if model.task == "identity":
+    if model.tells_people:
         recordings = [path for path in recordings if read_header(path).activity in ("walk", EMPTY)]
     else:  # those after the first person only walk
         subjects = [read_header(path).subject for path in recordings if path not in empty]
@@ -53,11 +53,11 @@ def check_model(model: Model, radar: Radar, recordings: Sequence[Path], runs: Se
     windows = _windows(model, recordings, model.classes) if recordings else None
     if not windows:
         needed = f"{model.preprocessing.window_s:g} s of {', '.join(model.classes[:12])}"
-        advice = " walking. Say who walks with --subject" if model.task == "identity" else ""
+        advice = " walking. Say who walks with --subject" if model.tells_people else ""
         return ModelResult(
             [Finding("accuracy", False, f"nothing to score: the model needs {needed}{advice}")]
         )
-    score = _predictor(model).score(windows)
+    score = Predictor(model, enrolled=False).score(windows)
     worst = min(score.per_class, key=score.per_class.__getitem__)
     unseen = np.mean([prediction.predicted == NOBODY for prediction in score.predictions])
     findings = [
@@ -88,11 +88,6 @@ def check_model(model: Model, radar: Radar, recordings: Sequence[Path], runs: Se
     return ModelResult(findings, score, latency_ms)
 
 
-def _predictor(model: Model) -> Predictor:
-    """Of the model's own classes, and not of the people who were enrolled with it."""
-    return Predictor(replace(model, folder=None))
-
-
 def _windows(model: Model, data: Data, classes: Sequence[str] | None) -> Windows:
     preprocessing, excerpts = model.preprocessing, with_one_name_each(catalogue(data), model.classes)
     signals = labelled_signals(excerpts, preprocessing)
@@ -111,13 +106,13 @@ def _sees_nobody(room: People) -> Finding:
 
 def _tells_apart(model: Model, radar: Radar, label: str) -> Finding:
     """With one class recorded, a model that always gives that answer would score 100%."""
-    if model.task == "identity":
+    if model.tells_people:
         return Finding("other people", None, "only one walked, so telling people apart was not tested")
     seconds = 3 * model.preprocessing.window_s
     others = [a for a in GAITS if a != label and a in model.classes] or [a for a in GAITS if a != label]
     recipe = as_asked(radar).changed(seconds=seconds)
     recordings = [simulate(radar, other, subject, recipe=recipe) for other in others for subject in range(3)]
-    predictions = _predictor(model).score(_windows(model, recordings, None)).predictions
+    predictions = Predictor(model, enrolled=False).score(_windows(model, recordings, None)).predictions
     answers = [prediction.predicted for prediction in predictions if prediction.predicted != NOBODY]
     share = answers.count(label) / max(1, len(answers))
     return Finding(

@@ -72,14 +72,12 @@ def validate(
         make_room(out)
         activities = [activity for activity in dict.fromkeys(activities) if activity != EMPTY]
         chosen = choose_models(radar, models, activities, guide.say, guide.stage)
-        known = sorted(
-            {*ACTIVITIES, *(c for m in chosen.values() if m.task == "activity" for c in m.classes)}
-        )
+        known = sorted({*ACTIVITIES, *(c for m in chosen.values() if not m.tells_people for c in m.classes)})
         if strange := [activity for activity in activities if activity not in known]:
             raise InputError(f"{unknown('activity', strange[0], known)} `hil record` takes any label.")
         walkers = list(subjects) or _walkers(board, chosen, guide)
         for run, model in list(chosen.items()):
-            if model.task == "identity" and not models and not set(walkers) & set(model.classes):
+            if model.tells_people and not models and not set(walkers) & set(model.classes):
                 guide.say(f"Leaving out {run}: it knows none of the walkers. Name them with --subject.")
                 del chosen[run]
         # On the emulator a stranger does the activities, as the walkers may be in the training data.
@@ -98,9 +96,7 @@ def validate(
 
 
 def _walkers(board: Board, models: dict[str, Model], guide: Guide) -> list[str]:
-    known = list(
-        dict.fromkeys(c for model in models.values() if model.task == "identity" for c in model.classes)
-    )
+    known = list(dict.fromkeys(c for model in models.values() if model.tells_people for c in model.classes))
     if board.firmware.emulated:
         return [name for name in known if is_simulated(name)][:EMULATED_WALKERS]
     return guide.who_walks(known) if known else []
@@ -111,11 +107,9 @@ def _steps(
 ) -> list[Step]:
     if not activities:
         hidden = (EMPTY, "stand") if radar.detection.clutter_removal else (EMPTY,)
-        classes = (model.classes for model in models.values() if model.task == "activity")
+        classes = (model.classes for model in models.values() if not model.tells_people)
         activities = [name for name in itertools.chain(*classes) if name not in hidden]
-    walks = [
-        ("walk", name) for name in walkers or [actor] if any(m.task == "identity" for m in models.values())
-    ]
+    walks = [("walk", name) for name in walkers or [actor] if any(m.tells_people for m in models.values())]
     return list(dict.fromkeys([(EMPTY, actor), *((a, actor) for a in activities), *walks]))
 
 

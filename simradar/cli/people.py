@@ -63,6 +63,6 @@ def _run_and_walks(paths: list[Path]) -> tuple[Path, list[Path]]:
     if missing := [path for path in paths if not path.exists()]:
         raise InputError(f"{missing[0]}: no such model, file or folder.")
     for run in latest_runs():
-        if Model.load(run).task == "identity":
+        if Model.load(run).tells_people:
             return run, paths
     raise InputError("runs: holds no identity model. Make one with `simradar train --task identity`.")

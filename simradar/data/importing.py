@@ -3,13 +3,14 @@
 import importlib
 import itertools
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import simradar
+from simradar.data.excerpts import catalogue
 from simradar.data.labels import LABELS, folder_labels, folder_levels, tidy
 from simradar.data.options import ImportOptions, Note, path_parts
 from simradar.data.point_tables import text_table
@@ -47,6 +48,7 @@ FORMATS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
         ("raw", "lanes", "word_order", "i_first", "q_first", "whole_frames", "spectrogram"),
     ),
 }
+CHECKSUM_END = len("-00000000.h5")
 TABLES = {"csv": text_table, "array": array_table}  # formats whose files share one reading
 # What a recording would lose if a later import of its file left the option out.
 KEPT_OPTIONS = (*EVERY_FORMAT, "frame_rate_hz", "raw", "spectrogram")
@@ -74,17 +76,43 @@ def import_recordings(
     source: str | Path,
     out: str | Path = "data/real",
     *,
-    labels: str | None = None,
+    radar: Radar | str | Path | None = None,
     board: str | None = None,
+    height_m: float | None = None,
+    tilt_deg: float | None = None,
+    subject: str | None = None,
+    activity: str | None = None,
+    session: str | None = None,
+    labels: str | None = None,
+    frame_rate_hz: float | None = None,
+    columns: Mapping[str, str | int] | None = None,
+    variable: str | None = None,
+    axes: Sequence[str] | None = None,
+    forward: str | None = None,
+    unit: str | None = None,
+    velocity_unit: str | float | None = None,
+    positive: str | None = None,
+    intensity: str | None = None,
+    seconds: float | None = None,
+    max_speed_mps: float | None = None,
+    range_db: float | None = None,
+    colours: str | None = None,
+    lanes: int | None = None,
+    word_order: str | None = None,
+    i_first: bool = False,
+    q_first: bool = False,
+    whole_frames: bool = False,
+    raw: bool = False,
+    spectrogram: bool = False,
     progress: Callable[[float, float], None] | None = None,
-    **options: Any,
 ) -> Imported:
-    """Import a file or a folder tree. `options` are the fields of `ImportOptions`.
+    """Import a file or a folder tree. Each keyword is the command's flag, and `FORMATS` says which it takes.
 
     `labels`, such as "activity/subject", names the levels of folders under `source`. Files that are already
     there are kept, so a second call finishes an interrupted one; with other options, it updates them.
     `board`, such as "IWR6843AOP", settles which board the file of `radar` is for.
     """
+    options = {name: value for name, value in locals().items() if name in ImportOptions.model_fields}
     format = format.lower()
     settings = _settings(format, options, board)
     levels = folder_levels(labels) if labels else []
@@ -154,7 +182,11 @@ class _Run:
         self.format, self.source, self.out, self.settings = format, source, out, settings
         self.imported = Imported()
         self.root, self.files = find_sources(format, FORMATS[format][0], source, self._note(source))
+        self.tails = set(map(_tail, self.files))
         self.strays: list[str] = []
+        self.namesakes: dict[
+            Path, list[Path]
+        ] = {}  # the recordings there, by their path without the checksum
         self.unmounted = False
         self.tables: tuple[Survey, Reading] | None = None
 
@@ -163,6 +195,7 @@ class _Run:
             there: dict[str, list[Path]] = {}
             for path in sorted(self.out.rglob("*.h5")):
                 there.setdefault(path.name, []).append(path)
+                self.namesakes.setdefault(path.with_name(path.name[:-CHECKSUM_END] or "_"), []).append(path)
             jobs: Iterable[_Job] = self._jobs(levels, there)
             if self.format in TABLES:
                 jobs = self._surveyed(
@@ -213,14 +246,15 @@ class _Run:
                 yield job
 
     def _job(self, file: Path, levels: list[str], there: dict[str, list[Path]]) -> _Job:
-        folders, tail = file.parent.relative_to(self.root).parts, "/".join(path_parts(file)[1:][-3:])
+        folders, tail = file.parent.relative_to(self.root).parts, _tail(file)
         # The checksum keeps apart captures that share a name, as every DCA1000's adc_data.bin does.
         stem = file.stem.removesuffix("_*").removesuffix("*")
         target = self.out.joinpath(*map(safe_name, folders), f"{safe_name(stem)}-{checksum(file)}.h5")
         earlier, namesakes = None, there.get(target.name, [])
         for path in [target] if target in namesakes else namesakes:
             recipe = read_header(path).recipe or {}
-            if path == target or recipe.get("file") == tail:
+            moved = levels and recipe.get("file") not in self.tails  # to another label's folder
+            if path == target or recipe.get("file") == tail or moved:
                 target, earlier = path, recipe
                 namesakes.remove(path)
                 break
@@ -312,6 +346,18 @@ class _Run:
         if job.earlier is not None:
             self.imported.updated += 1
             note(f"updated {job.target} with its new {', '.join(changes)}")
+        elif self.tables:
+            self._retire_old_labels(job)
+
+    def _retire_old_labels(self, job: _Job) -> None:
+        """A table whose label column was edited has another checksum, and the same points."""
+        for path in self.namesakes.get(job.target.with_name(job.target.name[:-CHECKSUM_END]), ()):
+            if path.exists() and (read_header(path).recipe or {}).get("file") == job.origin["file"]:
+                old, new = catalogue([path, job.target])
+                if old.fingerprint == new.fingerprint:
+                    path.unlink()
+                    self.imported.updated += 1
+                    self._note(job.file)(f"has the points of {path}, which {job.target.name} now replaces")
 
     def _with_origin(self, pieces: Iterable[Recording], job: _Job) -> Iterator[Recording]:
         origin, unmounted = job.origin | {"version": simradar.__version__}, False
@@ -322,6 +368,10 @@ class _Run:
                 raise InputError("--tilt needs --height: heights above the floor rest on both")
             yield marked
         self.unmounted |= unmounted
+
+
+def _tail(file: Path) -> str:
+    return "/".join(path_parts(file)[1:][-3:])
 
 
 def _found_earlier(jobs: list[_Job]) -> Reading | None:

@@ -1,6 +1,5 @@
 """The files that an import reads, and those that it passes over."""
 
-import os
 import re
 import zlib
 from collections import Counter
@@ -10,6 +9,7 @@ from pathlib import Path
 from simradar.data.options import Companion, NotData, Note
 from simradar.data.tables import OTHER_FORMATS
 from simradar.errors import InputError
+from simradar.files import visible_files
 
 BLOCK_BYTES = 1 << 18
 PAPERWORK = re.compile(
@@ -30,14 +30,13 @@ def find_sources(
     if not path.is_dir():
         raise InputError(f"{source}: no such file or folder.")
     files, others = list[Path](), list[Path]()
-    for folder, subfolders, names in os.walk(path):
-        subfolders[:] = sorted(name for name in subfolders if name[0] != "." and name != "__MACOSX")
+    for folder, names in visible_files(path):
         parts = _numbered(names, PARTS[format]) if format in PARTS else []
         if len(parts) > 1:
             files.append(Path(folder, PARTS[format]))
             names = list(set(names).difference(parts))
         for name in sorted(names):
-            if name[0] != "." and not name.startswith("~$") and not OURS.fullmatch(name):
+            if not name.startswith("~$") and not OURS.fullmatch(name):
                 (files if name.lower().endswith(suffixes) else others).append(Path(folder, name))
     kinds = Counter(other.suffix.lower() or "no suffix" for other in others)
     if not files:

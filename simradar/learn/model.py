@@ -108,6 +108,11 @@ class Model:
         return self.card.task
 
     @property
+    def tells_people(self) -> bool:
+        """Whether its classes are individuals, so that more can be enrolled."""
+        return task_named(self.task).enrols
+
+    @property
     def classes(self) -> tuple[str, ...]:
         return self.card.classes
 

@@ -1,11 +1,11 @@
 """The motion capture files that a recipe names, and the activity that each shows."""
 
-import os
 from collections import Counter
 from pathlib import Path
 
 from kinematics.mocap.bvh import OTHER_FORMATS
 from simradar.errors import InputError
+from simradar.files import visible_files
 from simradar.settings import Frozen, unknown
 
 
@@ -41,13 +41,8 @@ def unread_files(motion: Path) -> list[Path]:
 
 
 def _files(motion: Path, suffixes: tuple[str, ...]) -> list[Path]:
-    """Linked folders count, unless they lead back up. Hidden ones hold an editor's or the bin's copies."""
-    files: list[Path] = []
-    for folder, subfolders, names in os.walk(motion, followlinks=True):
-        above = {path.resolve() for path in Path(folder, "_").parents}
-        subfolders[:] = [n for n in subfolders if n[0] != "." and Path(folder, n).resolve() not in above]
-        files += [Path(folder, name) for name in names if name[0] != "." and name.lower().endswith(suffixes)]
-    return sorted(files)
+    found = (folder / name for folder, names in visible_files(motion) for name in names)
+    return sorted(path for path in found if path.name.lower().endswith(suffixes))
 
 
 def choose_clip(motion: Path, wanted: str | None) -> ClipFile:

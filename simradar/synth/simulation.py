@@ -220,7 +220,7 @@ class Simulation(Frozen):
         truth: dict[str, Any] = {
             "source": "synthetic",
             "subject": names[0] if len(names) == 1 else "",
-            "activity": self.activity if len(names) < 2 else "",
+            "activity": self.activity if len(names) < 2 and not self.recipe.company else "",
             "session": self.session,
             "intensity": self.radar.intensity,
             "recipe": self.stored,

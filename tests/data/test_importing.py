@@ -5,6 +5,7 @@ import pytest
 
 from simradar import InputError, find_recordings, import_recordings, load_recording
 from simradar.data import store
+from simradar.data.excerpts import catalogue
 from simradar.files import exclusive
 from tests.data.outside_files import radhar_text, write
 
@@ -80,6 +81,29 @@ def test_relabelling_updates_in_place_and_loses_nothing(source, tmp_path):
     with pytest.raises(InputError, match="no header"):
         import_recordings("csv", file, out)
     assert contents(out) == before
+
+
+def test_a_renamed_folder_relabels_and_a_linked_one_is_read(source, tmp_path):
+    out = tmp_path / "out"
+    import_recordings("radhar", source, out, labels="_/subject")
+    (source / "Train/walk").rename(tmp_path / "elsewhere")
+    (source / "Train/ann").symlink_to(tmp_path / "elsewhere")
+    imported = import_recordings("radhar", source, out, labels="_/subject")
+    assert imported.updated and sorted(imported.recordings) == find_recordings(out)
+    assert "ann" in {load_recording(path).subject for path in imported.recordings}
+
+
+def test_an_edited_label_column_replaces_the_old_labels_and_other_points_do_not(tmp_path):
+    def imported(label, x_m):
+        rows = (f"{k // 4},{x_m + k % 7 / 50},{2 + k % 5 / 50},0,0,{label}\n" for k in range(200))
+        (tmp_path / "log.csv").write_text("frame,x,y,z,velocity,label\n" + "".join(rows))
+        import_recordings("csv", tmp_path / "log.csv", tmp_path / "out", frame_rate_hz=10)
+        return sorted(a for excerpt in catalogue(tmp_path / "out") for a in excerpt.activities)
+
+    assert [imported("sit", 0), imported("stand", 0), imported("wave", 1)][1:] == [
+        ["stand"],
+        ["stand", "wave"],
+    ]
 
 
 def test_folders_give_labels(cli, source):

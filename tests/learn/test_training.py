@@ -128,7 +128,7 @@ def test_classes_that_differ_only_in_pace_keep_their_tempo(tmp_path):
 
 
 def test_a_run_is_not_reused_once_an_empty_room_changes_its_points(tmp_path):
-    data = toy_set(2, session="day")
+    data = toy_set(2, session="day", source="real")
     train(data, out=tmp_path, epochs=1)
     clutter = np.tile(data[1].points[:9], (60, 1))
     with pytest.raises(InputError, match="other data or settings"):

@@ -249,8 +249,16 @@ def test_simulate_uses_or_refuses_every_argument(clips):
         simulate("iwr1443", subjects=3)
 
 
+def test_true_is_no_number():
+    with pytest.raises(InputError, match="subjects is no switch"):
+        Recipe.checked({"subjects": True})
+
+
 def test_every_setting_of_a_recipe_is_a_keyword():
-    settings = set(Recipe.model_fields) - {"fitted_to"}  # a record that only calibration writes
+    settings = set(Recipe.model_fields) - {
+        "fitted_to",
+        "fitted_marks",
+    }  # a record that only calibration writes
     assert settings <= set(inspect.signature(generate).parameters)
     assert settings - set(inspect.signature(simulate).parameters) == SELECTION - {"motion"}
 

@@ -21,7 +21,6 @@ from simradar.learn.inputs.cutting import Window, windows_in
 from simradar.learn.inputs.signals import Signal, point_signal, spectrogram_signal
 from simradar.learn.model import Model
 from simradar.learn.networks.gait import route_of
-from simradar.learn.tasks import task_named
 from simradar.settings import Frozen, unknown
 from simradar.tracking.people import people_of
 from simradar.tracking.tracks import seen_together
@@ -98,7 +97,7 @@ def enroll(run: str | Path, data: Data, name: str | None = None, replace: bool =
     """
     model = Model.load(run)
     assert model.folder
-    if not task_named(model.task).enrols:
+    if not model.tells_people:
         raise InputError(
             f"{run}: this model tells activities apart. Train one with --task identity to enrol people."
         )

@@ -9,7 +9,7 @@ import numpy as np
 
 from kinematics import ACTIVITIES
 from simradar.data.excerpts import Data, Excerpt, Label, catalogue, classes_of, with_one_name_each
-from simradar.data.overlap import Seen, without_repeats
+from simradar.data.overlap import GAP_S, Seen, without_repeats
 from simradar.data.splits import Method, split
 from simradar.errors import InputError
 from simradar.progress import Progress
@@ -110,7 +110,8 @@ def calibrate(
     )
     if gaits:
         fitted = closed(fitted, gaits, walkers, max(2, clips // CLIPS_PER_WALK), jobs, report(rounds))
-    return fitted.changed(fitted_to=[excerpt.span for excerpt in sample])
+    seen = Seen.of(sample, every_s=2 * GAP_S)  # as few marks as leave no frame between them unseen
+    return fitted.changed(fitted_to=seen.spans, fitted_marks=seen.marks)
 
 
 def _mount(stated: Mount | None, start: Radar, walkers: Sequence[Track]) -> tuple[Mount, tuple[str, ...]]:
