@@ -19,6 +19,9 @@ from .navigation.routes import ROUTES as ROUTES
 from .performance import enact as enact
 from .performance import perform as perform
 from .performance import perform_together as perform_together
+from .script import EVENTS as EVENTS
+from .script import POSTURE_AFTER as POSTURE_AFTER
+from .script import POSTURES as POSTURES
 from .script import Script as Script
 from .surface import Surface as Surface
 from .surface import body_mesh as body_mesh

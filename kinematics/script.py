@@ -13,6 +13,18 @@ from kinematics.errors import KinematicsError
 LONGEST_S = 4 * 3600.0
 _LAST_EPISODE_S = 3.0  # at least
 
+POSTURES = ("sit", "lie")  # held for any time, off the feet
+# What each event usually leaves someone doing. A fall may also end in `sit`.
+POSTURE_AFTER = {
+    "sit_down": "sit",
+    "stand_up": "stand",
+    "lie_down": "lie",
+    "get_up": "stand",
+    "bend": "stand",
+    "fall": "lie",
+}
+EVENTS = tuple(POSTURE_AFTER)  # happen once, and take their own time
+
 
 class Episode(NamedTuple):
     """The first has always been going on, and the last goes on for ever."""
