@@ -9,6 +9,7 @@ from .body.skeleton import segment_poses as segment_poses
 from .body.subject import Subject as Subject
 from .body.subject import draw_subject as draw_subject
 from .errors import KinematicsError as KinematicsError
+from .furniture import Piece as Piece
 from .mocap.clip import Clip as Clip
 from .mocap.clip import load_clip as load_clip
 from .mocap.replay import replay as replay
