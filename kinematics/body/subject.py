@@ -32,7 +32,11 @@ _GIRTH_BUILD_CORRELATION = 0.85
 
 @dataclass(frozen=True)
 class Subject:
-    """One person's measurements. `seed` and `index` also fix their habits (see `Style`)."""
+    """One person's measurements. `seed` and `index` also fix their habits (see `Style`).
+
+    `frailty` is 0 for a fit adult, about 0.4 for someone over 65 who lives at home, and 1 for the frailest
+    who still walk unaided. Someone who has had a `stroke` limps with one side of the body partly paralysed.
+    """
 
     seed: int
     index: int
@@ -50,6 +54,12 @@ class Subject:
     thigh_radius_m: float
     calf_radius_m: float
     arm_radius_m: float
+    frailty: float = 0.0
+    stroke: bool = False
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.frailty <= 1:
+            raise KinematicsError(f"frailty must be between 0 and 1, not {self.frailty}")
 
     @property
     def name(self) -> str:
@@ -111,8 +121,17 @@ class Subject:
         return semi_axes
 
 
-def draw_subject(seed: int, index: int) -> Subject:
-    """Person number `index` of population `seed`; drawing more never changes the first ones."""
+def draw_subject(
+    seed: int, index: int, frailty: float | tuple[float, float] = 0.0, stroke: float = 0.0
+) -> Subject:
+    """Person number `index` of population `seed`; drawing more never changes the first ones.
+
+    `frailty` is a value from 0 to 1, or the range over which the population is spread. `stroke` is the share
+    of the population who have had one. Neither changes anyone's sizes or habits.
+    """
+    least, most = np.broadcast_to(frailty, 2).tolist()
+    if not (0 <= least <= most <= 1 and 0 <= stroke <= 1):
+        raise KinematicsError(f"frailty and stroke must be between 0 and 1, not {frailty} and {stroke}")
     if seed < 0 or index < 0:
         raise KinematicsError(f"seed and index must be 0 or more, not {seed} and {index}")
     rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(index,)))
@@ -128,4 +147,6 @@ def draw_subject(seed: int, index: int) -> Subject:
     for name, row in _GIRTH_RATIOS.items():
         ratios[name] = row[sex] + row[2] * (build + own_share * deviate())
     sizes_m = {name: ratio * stature_m for name, ratio in ratios.items()}
-    return Subject(seed, index, stature_m, **sizes_m)
+    return Subject(
+        seed, index, stature_m, **sizes_m, frailty=rng.uniform(least, most), stroke=rng.random() < stroke
+    )

@@ -121,7 +121,8 @@ def _check_same(path: Path, wanted: dict[str, Any], stored: dict[str, Any] | Non
     if "radar" in wanted and stored.get("radar") != wanted["radar"]:
         with suppress(InputError):  # settings that came after the file was made have their defaults
             stored = stored | {"radar": Radar.checked(stored.get("radar") or {}).model_dump(mode="json")}
-    if different := [key for key, value in wanted.items() if stored.get(key) != value]:
+    keys = {**wanted, **stored} if "radar" in wanted else wanted  # some settings are stored only when set
+    if different := [key for key in keys if stored.get(key) != wanted.get(key)]:
         raise InputError(
             f"{path} was made with other settings ({', '.join(different)}). Choose another --out."
         )

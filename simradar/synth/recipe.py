@@ -80,6 +80,9 @@ class Recipe(Frozen):
     subjects: int = Field(5, ge=1, le=100_000)
     first_subject: int = Field(0, ge=0, le=10**9)  # 0 is s001
     seed: int = Field(0, ge=0)
+    # The subjects are spread over this range: 0 is a fit adult, and 1 the frailest who walks unaided.
+    frailty: Annotated[Span, within(0, 1)] = Field((0.0, 0.0), exclude_if=lambda span: not any(span))
+    stroke: float = Field(0.0, ge=0, le=1, exclude_if=lambda share: not share)  # share who limp as after one
     radars: tuple[Radar, ...] = ()  # none means both presets
     activities: tuple[str, ...] = ()  # none means the four gaits for points, and walking for spectrograms
     recordings: int = Field(6, ge=1, le=100_000)  # per subject and activity
@@ -177,6 +180,7 @@ def _refuse_what_would_be_ignored(recipe: Recipe, given: set[str]) -> None:
     if recipe.motion:
         stated = _departures(recipe, Recipe()) | (given - {"people"})
         idle: list[str] = [name for name in ("activities", "people", "company", "seconds") if name in stated]
+        idle += [name for name in ("frailty", "stroke") if name in stated]
         idle += [f"placement.{name}" for name in ("route", "pace", "spot_m") if name in placed]
         if idle:
             raise InputError(

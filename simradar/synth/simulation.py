@@ -151,7 +151,9 @@ class Simulation(Frozen):
         # People share a scene with their neighbours in the population, however many subjects there are.
         first = self.subject - self.subject % recipe.people
         indices = [first + (self.subject + step) % recipe.people for step in range(recipe.people)]
-        subjects = [kinematics.draw_subject(recipe.seed, index) for index in indices]
+        subjects = [
+            kinematics.draw_subject(recipe.seed, index, recipe.frailty, recipe.stroke) for index in indices
+        ]
         rng, facing_rad = self._rng(f"motion/{self._name}"), np.radians(placement.facing_deg)
         if self.clip:
             clip, solid = kinematics.load_clip(self.clip.file), self.clip.name is not None

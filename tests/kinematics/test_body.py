@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import trimesh
@@ -19,6 +21,15 @@ def test_subjects_are_keyed_by_seed_and_index():
     assert draw_subject(3, 7) == draw_subject(3, 7)
     assert len({draw_subject(seed, index).stature_m for seed in range(5) for index in range(5)}) == 25
     assert draw_subject(3, 0).name == "s001"
+
+
+def test_frailty_and_stroke_are_drawn_as_asked_and_change_no_size():
+    people = [draw_subject(3, index, frailty=(0.5, 1.0), stroke=0.3) for index in range(100)]
+    assert np.quantile([person.frailty for person in people], [0, 1]) == approx([0.5, 1.0], abs=0.03)
+    assert np.mean([person.stroke for person in people]) == approx(0.3, abs=0.1)
+    assert replace(people[7], frailty=0.0, stroke=False) == draw_subject(3, 7)
+    with pytest.raises(KinematicsError, match="between 0 and 1"):
+        draw_subject(0, 0, frailty=80)
 
 
 def test_the_population_has_adult_sizes_and_one_build_per_person():
