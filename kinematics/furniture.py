@@ -24,6 +24,7 @@ SIZES_M: dict[Kind, tuple[Span, Span, Span]] = {
 _BACKS_M = {"bed": (0.05, 0.4), "chair": (0.05, 0.42), "sofa": (0.25, 0.42), "table": (0.0, 0.0)}
 _ARM_M = (0.15, 0.18)  # a sofa's, likewise
 _BOARD_M = 0.04  # the thickness of a chair's seat, a table's top, and their legs
+_APPROACH_M = 0.35
 _BED_LEGS = 0.3  # of its height
 _LEAST_M, _MOST_M = (0.35, 0.35, 0.1), (6.0, 6.0, 1.5)
 
@@ -102,6 +103,14 @@ class Piece:
         """Distance from places (..., 2) on the floor to its outline; negative inside."""
         beyond_m = np.abs(self.to_own_m(points_m)) - np.array(self.size_m[:2]) / 2
         return np.linalg.norm(beyond_m.clip(0), axis=-1) + beyond_m.max(axis=-1).clip(None, 0)
+
+    @property
+    def approaches_m(self) -> np.ndarray:
+        """(n, 2): where people stand before they use it, which is at a bed's two sides and a seat's front."""
+        along_m, across_m = np.array(self.size_m[:2]) / 2 + _APPROACH_M
+        return self.to_room_m(
+            np.array([[0, across_m], [0, -across_m]] if self.kind == "bed" else [[along_m, 0]])
+        )
 
     @cached_property
     def surface(self) -> Box:
