@@ -174,7 +174,8 @@ def _intend(
     else:
         dx, dy = -planned.start_m
         heading_rad = math.atan2(dy, dx) + facing_spread_rad * rng.uniform(-1, 1)
-    return Intent(planned, heading_rad, speed_mps, style.factor("agility", 0.17, 0.1))
+    agility = style.factor("agility", 0.17, 0.1) * (1 - 0.45 * style.subject.frailty)
+    return Intent(planned, heading_rad, speed_mps, agility)
 
 
 def _animate(script: Script, style: Style, path: Path) -> Motion:

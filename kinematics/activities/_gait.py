@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinematics.activities.stand import stoop_deg
 from kinematics.activity import Style
 from kinematics.curves import RATE_HZ, accumulated, cycles, periodic, rounded, smooth, wander
 from kinematics.navigation.steering import Path
@@ -49,6 +50,7 @@ class Leg:
     roll: float = 1.0  # of the foot from heel to toe
     swing_out_m: float = 0.0
     toe_out_rad: float = 0.0
+    arm_swing: float = 1.0  # on the same side
 
 
 def cruising_speed_mps(path: Path) -> float:
@@ -64,14 +66,16 @@ def take_steps(
     period_s: np.ndarray,
     stance: np.ndarray,
     legs: tuple[Leg, Leg] = (Leg(), Leg()),
+    lively_mps: np.ndarray | float = 0.0,
 ) -> tuple[Pose, np.ndarray]:
     """The pose along a path, and each leg's phase (2, t) in `cycle`.
 
-    `period_s` is a stride's duration, and `stance` the share of it that a foot is down.
+    `period_s` is a stride's duration, and `stance` the share of it that a foot is down. However slow
+    the path, the feet, trunk and arms move as much as they would at `lively_mps`.
     """
-    time_s, rng = path.time_s, style.rng
-    strides = cycles(period_s * (1 + 0.018 * wander(time_s, rng, 1.0)), rng)
-    stance = stance + style.normal("stance", 0.0, 0.011, 0.004)
+    time_s, rng, frailty = path.time_s, style.rng, style.subject.frailty
+    strides = cycles(period_s * (1 + (0.018 + 0.04 * frailty) * wander(time_s, rng, 1.0)), rng)
+    stance = stance + 0.03 * frailty + style.normal("stance", 0.0, 0.011, 0.004)
     uneven_stance = style.normal("uneven stance", 0.0, 0.006, 0.002)
     uneven_timing = style.normal("uneven timing", 0.0, 0.004, 0.002)
     pose = Pose(style.subject, len(time_s))
@@ -84,18 +88,27 @@ def take_steps(
         lift_off = cycle.lift_off_phase
         part = np.where(swung < 0, part / down * lift_off, lift_off + swung * (1 - lift_off))
         phase[side] = smooth(whole + part, 0.025)
-    _place_feet(pose, style, path, cycle, phase, legs)
-    _carry_trunk(pose, style, path, cycle, phase, period_s)
-    _swing_arms(pose, style, path, cycle, phase)
+    effort = (path.speed_mps**4 + lively_mps**4) ** 0.25 / cycle.speed_mps
+    _place_feet(pose, style, path, cycle, phase, legs, lively_mps * period_s)
+    _carry_trunk(pose, style, path, cycle, phase, period_s, effort)
+    _swing_arms(pose, style, path, cycle, phase, legs, smooth(effort, 0.2))
     pose.step_rate_hz[:] = 2 * RATE_HZ * np.gradient(strides)
     return pose, phase
 
 
 def _place_feet(
-    pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.ndarray, legs: tuple[Leg, Leg]
+    pose: Pose,
+    style: Style,
+    path: Path,
+    cycle: Cycle,
+    phase: np.ndarray,
+    legs: tuple[Leg, Leg],
+    lively_stride_m: np.ndarray,
 ) -> None:
     subject, rng = style.subject, style.rng
-    half_width_m = cycle.step_width_m / 2 * style.factor("step width", 0.22, 0.08)
+    half_width_m = (
+        cycle.step_width_m / 2 * style.factor("step width", 0.22, 0.08) * (1 + 0.3 * subject.frailty)
+    )
     toe_out_rad = np.radians(style.normal("toe out", 7.0, 4.0, 1.0))
     lift = style.factor("foot lift", 0.09, 0.04) * subject.stature_m / 1.72
     roll = style.factor("foot roll", 0.08, 0.03)
@@ -118,7 +131,8 @@ def _place_feet(
         aside_m = sign * half_width_m * (1.3 - 0.3 * np.tanh(2 * moving)) + scatter_m[1]
         prints = x_m + 1j * y_m + (ahead_m + 1j * aside_m) * np.exp(1j * heading)
         # Steps shrink with the distance they cover, so someone who stops also stands still.
-        size = (np.abs(np.diff(prints)) + 0.12 * np.abs(np.diff(heading))) / cycle.stride_m
+        covered_m = np.abs(np.diff(prints)) + 0.12 * np.abs(np.diff(heading))
+        size = np.maximum(covered_m, np.interp(marks[:-1] + 0.5, count, lively_stride_m)) / cycle.stride_m
         height = np.tanh(1.9 * size) / np.tanh(1.9) * rng.normal(1, 0.04, len(size))
 
         progress = np.zeros(len(count))
@@ -140,10 +154,15 @@ def _place_feet(
 
 
 def _carry_trunk(
-    pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.ndarray, period_s: np.ndarray
+    pose: Pose,
+    style: Style,
+    path: Path,
+    cycle: Cycle,
+    phase: np.ndarray,
+    period_s: np.ndarray,
+    effort: np.ndarray,
 ) -> None:
     time_s, rng = path.time_s, style.rng
-    effort = path.speed_mps / cycle.speed_mps
     under_way = np.tanh(3 * effort)
 
     def shared(samples: Sequence[float]) -> np.ndarray:
@@ -153,7 +172,8 @@ def _carry_trunk(
         curve = (OUTWARD * rounded(samples, phase, 3)).mean(axis=0)
         return curve * (1 + 0.1 * wander(time_s, rng, 1.0))
 
-    surge_m = style.factor("surge", 0.22, 0.09) * under_way * shared(cycle.surge_cm) / 100
+    advancing = np.tanh(3 * path.speed_mps / cycle.speed_mps)
+    surge_m = style.factor("surge", 0.22, 0.09) * advancing * shared(cycle.surge_cm) / 100
     surge_m *= period_s * cycle.speed_mps / cycle.stride_m  # the ripple in speed is alike at any cadence
     sway_m = style.factor("sway", 0.2, 0.09) * under_way * alternating(cycle.sway_cm) / 100
     sway_m *= 1.3 - 0.3 * np.minimum(effort, 2)
@@ -177,22 +197,30 @@ def _carry_trunk(
     turn_rate = RATE_HZ * np.gradient(path.heading_rad)
     pose.chest_yaw += 0.08 * turn_rate
     pose.side_lean += 0.04 * turn_rate * path.speed_mps
-    pose.lean[:] = np.radians(style.normal("stoop", 1.5, 2.5, 0.8) + cycle.lean * under_way)
+    pose.lean[:] = np.radians(stoop_deg(style) + cycle.lean * advancing)
     pose.lean += 0.03 * smooth(RATE_HZ * np.gradient(path.speed_mps), 0.1)
     # The trunk pitches against the surge, which steadies the head.
     pose.lean -= style.normal("head steadying", 0.25, 0.25, 0.06) * surge_m / style.subject.trunk_m
     pose.nod[:] = np.radians(style.normal("head carriage", 8, 5, 3) + 2 * wander(time_s, rng, 1.5))
 
 
-def _swing_arms(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.ndarray) -> None:
+def _swing_arms(
+    pose: Pose,
+    style: Style,
+    path: Path,
+    cycle: Cycle,
+    phase: np.ndarray,
+    legs: tuple[Leg, Leg],
+    effort: np.ndarray,
+) -> None:
     time_s, rng = path.time_s, style.rng
-    effort = smooth(path.speed_mps, 0.2) / cycle.speed_mps
     under_way = np.tanh(4 * effort)
     # Hanging arms are pendulums and differ hugely between people; bent ones are driven.
     median, spread = (0.6, 0.55) if np.mean(cycle.elbow) < 60 else (1.0, 0.2)
     vigour = median * style.factor("arm swing", spread, 0.09) * np.tanh(1.2 * effort) / np.tanh(1.2)
     vigour = vigour * np.exp(OUTWARD * style.normal("uneven arms", 0.0, 0.23, 0.06))
     vigour *= 1 + 0.09 * np.array([wander(time_s, rng, 1.2) for _ in range(2)])
+    vigour *= [[leg.arm_swing] for leg in legs]
     phase = phase + style.normal("arm timing", 0.0, 0.025, 0.008)
     for angle, samples, reach, carriage in (
         (pose.arm_forward, cycle.upper_arm, 1.0, style.normal("arm carriage", 0, 3, 1)),
@@ -206,6 +234,7 @@ def _swing_arms(pose: Pose, style: Style, path: Path, cycle: Cycle, phase: np.nd
         mean = np.mean(samples)
         angle += under_way * (np.radians(mean + carriage) - angle)
         angle += vigour * reach * np.radians(rounded(samples, phase, 2) - mean)
+    pose.arm_forward += np.radians(10) * style.subject.frailty  # arms hang ahead of a stooped trunk
     pose.elbow[:] = np.logaddexp(0, 12 * pose.elbow) / 12  # an elbow does not bend backwards
     pose.arm_outward += np.radians(style.normal("arm spread", 1.0, 2.0, 0.7))
     pose.arm_twist[:] = np.radians(style.normal("arm twist", 18, 8, 3))

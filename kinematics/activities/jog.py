@@ -1,9 +1,14 @@
-"""Jogging: a near-constant period, a flight phase, and the pelvis lowest in mid-stance."""
+"""Jogging: a near-constant period, a flight phase, and the pelvis lowest in mid-stance.
+
+Indoors most people jog no faster than they walk, and some hardly leave the spot. They keep the cadence, the
+bounce and the bent arms.
+"""
 
 import numpy as np
 
-from kinematics.activities._gait import Cycle, take_steps
+from kinematics.activities._gait import Cycle, Leg, cruising_speed_mps, take_steps
 from kinematics.activity import Gait, Style
+from kinematics.curves import RATE_HZ, smooth
 from kinematics.navigation.steering import Path
 from kinematics.pose import Pose
 
@@ -33,15 +38,23 @@ JOG = Cycle(
 
 
 def speed_mps(style: Style) -> float:
-    return style.normal("jogging speed", 2.45, 0.3, 0.15)
+    rank = style.uniform("jogging speed", 0.0, 1.0, habit_share=0.6)
+    return float(np.interp(rank, [0, 0.12, 0.6, 1], [0.2, 0.8, 1.6, 3.2]) * (1 - 0.5 * style.subject.frailty))
 
 
 def animate(style: Style, path: Path) -> Pose:
-    period_s = style.normal("jogging period", 0.79, 0.035, 0.012) - 0.014 * path.speed_mps
+    period_s = style.normal("jogging period", 0.77, 0.04, 0.015) - 0.007 * path.speed_mps
     period_s *= np.sqrt(style.subject.stature_m / 1.75)
     stance = np.clip(0.54 - 0.072 * path.speed_mps, 0.26, 0.48)
-    pose, _ = take_steps(style, path, JOG, period_s, stance)
-    return pose
+    # The bounce goes on through every turn, and dies away at a stop.
+    cruise_mps = cruising_speed_mps(path)
+    going = path.speed_mps / cruise_mps + np.abs(RATE_HZ * np.gradient(path.heading_rad))
+    lively_mps = style.uniform("jogging vigour", 0.9, 1.9) * (1 - 0.4 * style.subject.frailty)
+    lift = np.interp(cruise_mps, [1.5, 2.8], [style.uniform("slow jog lift", 0.5, 0.95), 1.0])
+    legs = (Leg(lift=lift, roll=(1 + lift) / 2),) * 2
+    return take_steps(style, path, JOG, period_s, stance, legs, lively_mps * np.tanh(4 * smooth(going, 0.3)))[
+        0
+    ]
 
 
 ACTIVITY = Gait(speed_mps, animate)

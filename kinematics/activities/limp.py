@@ -3,7 +3,12 @@
 Severity 1 has the timing of the acted stiff-legged gaits of Jun et al. (2020). The lame foot
 ranges from dragged along the floor to swung round the side, and the pace from a brisk hobble
 to a halting gait whose trunk all but stops in every stride.
+
+After a stroke the lame knee keeps about half its bend, the hip is hitched to swing the leg through, and the
+arm on that side is held bent and hardly swings.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +21,10 @@ from kinematics.pose import OUTWARD, Pose
 
 
 def speed_mps(style: Style) -> float:
-    return walk.speed_mps(style) * style.uniform("limping speed", 0.27, 0.85)
+    frailty = style.subject.frailty
+    if style.subject.stroke:
+        return style.uniform("limping speed", 0.3, 0.8, habit_share=0.9) * (1 - 0.3 * frailty)
+    return walk.speed_mps(style) * style.uniform("limping speed", 0.27 + 0.3 * frailty, 0.85 + 0.1 * frailty)
 
 
 def _legs(style: Style, severity: float, stiffness: float) -> tuple[Leg, Leg]:
@@ -34,7 +42,19 @@ def _legs(style: Style, severity: float, stiffness: float) -> tuple[Leg, Leg]:
     sound = Leg(
         delay=-0.02 * severity, extra_stance=0.075 * severity, lead=short_step, lift=1 - 0.25 * severity
     )
+    if style.subject.stroke:
+        lame = replace(lame, lift=1 - 0.6 * severity, roll=1 - 0.6 * severity, arm_swing=0.15)
+        sound = replace(sound, lift=1.0)
     return lame, sound
+
+
+def _hold_paretic_side(pose: Pose, style: Style, side: int, phase: np.ndarray, amount: np.ndarray) -> None:
+    spasticity = style.uniform("spastic arm", 0.0, 1.0, habit_share=0.95)
+    pose.elbow[side] += np.radians(75) * spasticity
+    pose.arm_twist[side] += np.radians(30) * spasticity
+    pose.arm_forward[side] += np.radians(10) * spasticity
+    swinging = (1 + np.cos(2 * np.pi * (phase[side] - 0.8))) / 2
+    pose.pelvis_roll += OUTWARD[side] * np.radians(7) * amount * swinging**2
 
 
 def animate(style: Style, path: Path) -> Pose:
@@ -66,8 +86,10 @@ def animate(style: Style, path: Path) -> Pose:
     pose.pelvis_yaw += towards_lame * 0.3 * (1 - stiffness)
     # Some heave the lame leg along with their shoulders and arms.
     heave = amount * max(0.0, style.uniform("limp heave", -1.0, 1.0)) * np.cos(2 * np.pi * phase)
-    pose.arm_forward -= 0.35 * heave
+    pose.arm_forward -= 0.35 * heave * [[leg.arm_swing] for leg in legs]
     pose.chest_yaw += 0.15 * heave[0]
+    if style.subject.stroke:
+        _hold_paretic_side(pose, style, lame_side, phase, amount)
     return pose
 
 

@@ -1,4 +1,4 @@
-"""Squatting and standing up, from quick shallow dips to slow deep squats."""
+"""Squatting and standing up, from quick dips to the slow, held squats of rehabilitation."""
 
 import numpy as np
 
@@ -20,13 +20,19 @@ _ARM_STYLES = (
 def animate(style: Style, time_s: np.ndarray) -> Pose:
     subject, rng = style.subject, style.rng
     pose = stand.animate(style, time_s)
-    period_s = style.uniform("squat period", 1.4, 3.3)
+    tempo = max(style.uniform("squat period", 0.0, 1.0), 0.9 * subject.frailty)
+    period_s = float(np.interp(tempo, [0.0, 0.7, 1.0], [1.4, 3.3, 6.0]))
     phase = cycles(period_s * (1 + 0.06 * wander(time_s, rng, period_s)), rng) % 1
-    busy = np.minimum(phase / min(style.uniform("squat busy share", 0.7, 1.1), 1.0), 1.0)
+    # The slower the squats, the more of their time is spent waiting at the top and at the bottom.
+    slowness = max(0.0, period_s - 2.5) / 3.5
+    busy_share = min(style.uniform("squat busy share", 0.7 - 0.2 * slowness, 1.1 - 0.2 * slowness), 1.0)
+    held = slowness * style.uniform("squat hold", 0.0, 0.4)
+    busy = np.interp(phase / busy_share, [0, (1 - held) / 2, (1 + held) / 2, 1], [0, 0.5, 0.5, 1])
     down = smooth(np.sin(np.pi * busy ** style.uniform("squat skew", 0.85, 1.2)) ** 2, 0.04)
 
-    deepest = min(0.33, 0.12 + 0.11 * period_s)  # a deep squat takes time
-    depth = style.uniform("squat depth", 0.13, deepest) * (1 + 0.05 * wander(time_s, rng, period_s))
+    deepest = min(0.33, 0.12 + 0.11 * period_s) * (1 - 0.5 * subject.frailty)  # a deep squat takes time
+    shallowest = 0.13 - 0.05 * slowness
+    depth = style.uniform("squat depth", shallowest, deepest) * (1 + 0.05 * wander(time_s, rng, period_s))
     drop = depth * down  # in statures
     bent = np.tanh(drop / 0.16)
     pose.ankle_m[:, 1] = OUTWARD * style.uniform("squat width", 0.11, 0.23)

@@ -1,8 +1,12 @@
-"""Walking: the timing of Boulic's model, with planted feet and measured curves."""
+"""Walking: the timing of Boulic's model, with planted feet and measured curves.
+
+With frailty the walk slows, as far as the 0.46 m/s of older patients in acute care (Peel et al. 2013). The
+steps shorten more than the cadence falls, and the feet stay nearer the floor. Some of the frailest shuffle.
+"""
 
 import numpy as np
 
-from kinematics.activities._gait import Cycle, cruising_speed_mps, take_steps
+from kinematics.activities._gait import Cycle, Leg, cruising_speed_mps, take_steps
 from kinematics.activity import Gait, Style
 from kinematics.navigation.steering import Path
 from kinematics.pose import Pose
@@ -32,19 +36,40 @@ WALK = Cycle(
 
 def speed_mps(style: Style) -> float:
     leg_factor = np.sqrt(style.subject.hip_height_m / 0.88)
-    return float(leg_factor * style.normal("walking speed", 1.18, 0.14, 0.05))
+    aged = np.interp(style.subject.frailty, [0.0, 0.4, 0.75, 1.0], [1.0, 0.79, 0.5, 0.39])
+    return float(leg_factor * aged * style.normal("walking speed", 1.18, 0.14, 0.05))
 
 
-def stride_period_s(style: Style, path: Path) -> np.ndarray:
-    """Boulic's T = K / sqrt(v / hip height). A brief slowing mostly shortens the steps."""
+def stride_period_s(style: Style, path: Path, slowest: float = 0.6) -> np.ndarray:
+    """Boulic's T = K / sqrt(v / hip height). A brief slowing mostly shortens the steps.
+
+    Below `slowest` hip heights a second, only the steps shorten.
+    """
     felt_mps = (path.speed_mps + cruising_speed_mps(path)) / 2
     constant = style.normal("stride constant", 1.29, 0.075, 0.025)
-    return constant / np.sqrt(np.maximum(felt_mps / (0.53 * style.subject.stature_m), 0.6))
+    constant *= np.interp(style.subject.frailty, [0.0, 0.4, 1.0], [1.0, 0.89, 0.84])
+    return constant / np.sqrt(np.maximum(felt_mps / (0.53 * style.subject.stature_m), slowest))
+
+
+def shuffling(style: Style) -> float:
+    """From 0 to 1. Each person starts to shuffle at a frailty of their own, and many never do."""
+    onset = max(0.5, 0.95 + 0.25 * style.habit("onset of shuffling"))
+    return float(np.clip((style.subject.frailty - onset) / 0.1, 0, 1))
 
 
 def animate(style: Style, path: Path) -> Pose:
+    frailty, shuffle = style.subject.frailty, shuffling(style)
     stance = np.clip(0.63 - 0.06 * (path.speed_mps - WALK.speed_mps), 0.58, 0.68)
-    pose, _ = take_steps(style, path, WALK, stride_period_s(style, path), stance)
+    # In a stroll, some draw their steps out and others shorten them.
+    period_s = stride_period_s(style, path, 0.68 + 0.22 * np.tanh(style.habit("strolling cadence")))
+    period_s += shuffle * (1.05 + 0.08 * np.tanh(style.habit("stride constant")) - period_s)
+    leg = Leg(
+        lift=(1 - 0.3 * frailty) * (1 - 0.6 * shuffle),
+        roll=(1 - 0.35 * frailty) * (1 - 0.65 * shuffle),
+        arm_swing=(1 - 0.4 * frailty) * (1 - 0.6 * shuffle),
+    )
+    pose, _ = take_steps(style, path, WALK, period_s, stance, (leg, leg))
+    pose.pelvis_m[2] -= 0.015 * frailty * np.tanh(8 * path.speed_mps)
     return pose
 
 

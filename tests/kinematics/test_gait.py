@@ -21,8 +21,8 @@ def whole_swings(ankle_mps, body_mps):
     return list(zip(edges[::2], edges[1::2], strict=False))
 
 
-def measure(activity, index, seed=0, pace=1.0):
-    subject = draw_subject(1, index)
+def measure(activity, index, seed=0, pace=1.0, **health):
+    subject = draw_subject(1, index, **health)
     motion = perform(
         subject, activity, 14, np.random.default_rng([seed, index]), RUNWAY, "towards", pace=pace
     )
@@ -39,7 +39,17 @@ def measure(activity, index, seed=0, pace=1.0):
     )
     period_s = np.diff(middles).mean() * STEP_S
     swing_shares = (forward_mps[:, ANKLES] > speed_mps).mean(axis=0)
+    thigh, shank = (joints_m[:, np.add(ANKLES, up + 1)] - joints_m[:, np.add(ANKLES, up)] for up in (-2, -1))
+    bend = np.arccos((thigh * shank).sum(axis=-1) / (subject.thigh_m * subject.shank_m))
+    stiff_knee, free_knee = np.sort(np.degrees(np.quantile(bend, 0.985, axis=0)))
+    spine_m = (joints_m[:, JOINTS.index("neck")] - joints_m[:, PELVIS]).mean(axis=0)
     return {
+        "steps_a_minute": 120 / period_s,
+        "step_m": speed_mps * period_s / 2,
+        "period_scatter": np.diff(middles).std(ddof=1) / np.diff(middles).mean(),
+        "stiff_knee": stiff_knee,
+        "free_knee": free_knee,
+        "stoop": np.degrees(np.arctan2(-spine_m[1], spine_m[2])),
         "truth": motion.gait(*(5 + STEP_S * middles[[0, -1]])),  # over the same strides
         "speed_mps": speed_mps,
         "period_s": period_s,
@@ -57,8 +67,8 @@ def measure(activity, index, seed=0, pace=1.0):
 
 
 @cache
-def population(activity):
-    people = [measure(activity, index) for index in range(24)]
+def population(activity, **health):
+    people = [measure(activity, index, **health) for index in range(24)]
     return {name: np.array([person[name] for person in people]) for name in people[0]}
 
 
@@ -75,9 +85,7 @@ def population(activity):
         ("walk", "ripple_mps", 0.38, 0.06),
         ("walk", "lift_m", 0.17, 0.015),
         ("jog", "period_s", 0.76, 0.04),
-        ("jog", "fast_ankle", 2.15, 0.2),
         ("jog", "bob_m", 0.097, 0.025),
-        ("jog", "lift_m", 0.32, 0.04),
         ("limp", "speed_mps", 0.67, 0.1),
         ("limp", "period_s", 1.38, 0.15),
         ("limp", "fast_ankle", 4.2, 0.3),
@@ -88,6 +96,48 @@ def population(activity):
 )
 def test_population_means_match_real_people(activity, figure, measured, tolerance):
     assert population(activity)[figure].mean() == approx(measured, abs=tolerance)
+
+
+def test_jogs_range_from_nearly_on_the_spot_to_a_run_and_all_bounce():
+    jogs = population("jog")
+    slow, fast = jogs["speed_mps"] < 1.2, jogs["speed_mps"] > 2.3
+    assert jogs["speed_mps"].min() < 0.4 and slow.mean() > 0.25 and fast.mean() > 0.15
+    assert jogs["fast_ankle"][fast].mean() == approx(2.15, abs=0.2)
+    assert jogs["lift_m"][fast].mean() == approx(0.32, abs=0.04)
+    assert jogs["period_s"][slow].mean() == approx(0.74, abs=0.04)
+    assert jogs["lift_m"][slow].mean() == approx(0.19, abs=0.04)
+    assert jogs["bob_m"][slow].min() > 0.045
+
+
+@pytest.mark.parametrize(
+    ("health", "ranges"),
+    [
+        # Over 65 and at home (Studenski et al. 2011), then in a clinic (Peel et al. 2013).
+        ({"frailty": 0.4}, {"speed_mps": (0.85, 0.99), "steps_a_minute": (100, 112), "step_m": (0.5, 0.62)}),
+        ({"frailty": 0.75}, {"speed_mps": (0.53, 0.63), "steps_a_minute": (80, 100), "step_m": (0.3, 0.45)}),
+        ({"frailty": 1}, {"speed_mps": (0.41, 0.51), "period_scatter": (0.03, 0.06), "stoop": (10, 25)}),
+    ],
+)
+def test_older_people_walk_as_published(health, ranges):
+    for figure, (low, high) in ranges.items():
+        assert low < population("walk", **health)[figure].mean() < high, figure
+
+
+def test_some_of_the_frailest_shuffle():
+    frail = population("walk", frailty=1)
+    shuffles = frail["lift_m"] < 0.05
+    assert 0.2 < shuffles.mean() < 0.7
+    assert 100 < frail["steps_a_minute"][shuffles].mean() < 130
+    assert 0.15 < frail["step_m"][shuffles].mean() < 0.35
+    assert frail["wrist_mps"][shuffles].mean() < population("walk")["wrist_mps"].mean() / 3
+
+
+def test_a_stroke_halves_the_bend_of_one_knee():
+    """As in the seven survivors of Emory University's gait signatures."""
+    patients = population("limp", stroke=1)
+    assert np.quantile(patients["speed_mps"], [0, 1]) == approx([0.3, 0.8], abs=0.05)
+    assert patients["stiff_knee"].mean() == approx(36, abs=4)
+    assert patients["free_knee"].mean() == approx(69, abs=4)
 
 
 @pytest.mark.parametrize(("activity", "share"), [("walk", 0.15), ("limp", 0.15), ("jog", 0.07)])
