@@ -16,6 +16,7 @@ from simradar.errors import InputError
 Column = NDArray[np.float64]
 NEAR_FRAMES = 8  # rows this far out of order are late, not a glitch or a restart
 MAX_GLITCH_FRAMES = 4
+SHORT_TAKE_FRAMES = 10
 MAX_UNEXPLAINED_GAP = 10_000
 LONG_GAP_S = 60
 SAME_FRAME_S = 0.004  # a script may read the clock anew for each point
@@ -237,4 +238,6 @@ def _is_sorted_otherwise(counter: Column, rows: Rows, name: str) -> bool:
         return True
     # A take holds whole frames, so many runs with scattered single rows are parts of one take.
     scattered = np.median(frames / (highs - lows + 1)) < 0.5 and len(counter) < 2 * frames.sum()
-    return len(starts) > 3 and bool(scattered or np.median(frames) < 3)
+    # An unstable sort leaves short runs that start anywhere; short takes all start at one number.
+    shuffled = np.median(frames) < SHORT_TAKE_FRAMES and len(np.unique(lows)) > len(lows) / 2
+    return len(starts) > 3 and bool(scattered or shuffled or np.median(frames) < 3)
