@@ -42,7 +42,7 @@ class Watcher:
         by_task: dict[str, LivePredictor] = {}
         for model in sorted(models.values(), key=lambda model: not Gallery.load(model).people):
             if model.task not in by_task:
-                by_task[model.task] = LivePredictor(model, radar.frame_rate_hz, radar.mount)
+                by_task[model.task] = LivePredictor(model, radar.frame_rate_hz, radar.mount, radar=radar)
         self._predictors = dict(sorted(by_task.items()))
         self._tracker = max((p.tracker for p in by_task.values()), key=lambda tracker: tracker.history_s)
 

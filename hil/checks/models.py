@@ -128,7 +128,7 @@ def measure_latency_ms(model: Model, radar: Radar, runs: Sequence[Run]) -> dict[
     seconds: list[float] = []
     with threadpool_limits(1):
         for run in runs:
-            predictor = LivePredictor(model, radar.frame_rate_hz, radar.mount)
+            predictor = LivePredictor(model, radar.frame_rate_hz, radar.mount, radar=radar)
             for frame, arrival in enumerate(run):
                 start = time.perf_counter()
                 people = predictor.push(packet_points([arrival.packet], radar))

@@ -11,6 +11,7 @@ _LIMB_JOINTS = ("hip", "knee", "ankle", "toe", "shoulder", "elbow", "wrist")
 JOINTS = ("pelvis", "neck", "head", *(f"{s}_{joint}" for s in SIDES for joint in _LIMB_JOINTS))
 PELVIS, NECK, HEAD, HIP, KNEE, ANKLE, TOE, SHOULDER, ELBOW, WRIST = range(10)
 RIGHT = len(_LIMB_JOINTS)  # added to a left joint's index
+MIRRORED = (PELVIS, NECK, HEAD, *range(HIP + RIGHT, len(JOINTS)), *range(HIP, HIP + RIGHT))  # each one's twin
 _LEFT_PARENTS = (PELVIS, HIP, KNEE, ANKLE, NECK, SHOULDER, ELBOW)
 PARENTS = (-1, PELVIS, NECK, *_LEFT_PARENTS, *(p if p < HIP else p + RIGHT for p in _LEFT_PARENTS))
 

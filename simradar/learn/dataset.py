@@ -53,11 +53,12 @@ class Plan:
             task, network = task or start.task, start.card.network
         chosen, network = _choose(excerpts, task, network)
         chosen.classes_in(excerpts)
-        sees = network_named(network).sees
+        kind = network_named(network)
         labelled = [e for e in excerpts if e.labels(chosen.target)]
-        preprocessing = (
-            start.preprocessing if start else Preprocessing.matching(labelled, sees, chosen, window_s)
-        )
+        if start:
+            preprocessing = start.preprocessing.with_events_of(labelled, chosen)
+        else:
+            preprocessing = Preprocessing.matching(labelled, kind.sees, chosen, window_s, kind.any_radar)
         usable = preprocessing.usable([e for e in excerpts if e.empty or e.labels(chosen.target)])
         parts = split(usable, chosen.target, split_by, preprocessing.window_s, seed)
 
@@ -68,6 +69,8 @@ class Plan:
             notes.append(
                 f"Left out {len(unlabelled)} recordings with no {chosen.target}, such as {unlabelled[0]}."
             )
+        if events := sorted(set(preprocessing.events) & set(chosen.classes_in(labelled))):
+            notes.append(f"Learned as events, which happen at a moment: {listed(events)}.")
         if len(rates := sorted({f"{e.frame_rate_hz:.0f}" for e in usable}, key=int)) > 1:
             notes.append(
                 f"The recordings have {listed(rates)} frames a second, and the model "
@@ -91,9 +94,11 @@ class Dataset:
     notes: list[str]
 
     @classmethod
-    def prepare(cls, plan: Plan, stages: Stages = quietly) -> Self:
+    def prepare(cls, plan: Plan, stages: Stages = quietly, joints: bool = False) -> Self:
         with stages("Preparing") as progress:
-            train = labelled_signals(plan.parts.train, plan.preprocessing, progress)
+            train = labelled_signals(
+                plan.parts.train, plan.preprocessing, progress, joints and plan.preprocessing.any_radar
+            )
         windows = Windows(train, plan.preprocessing, plan.task)
         if brief := sorted(set(plan.task.classes_in(plan.parts.train)) - set(windows.classes)):
             raise InputError(

@@ -11,7 +11,7 @@ import torch
 
 from simradar.errors import InputError
 from simradar.files import atomic
-from simradar.learn.inputs.preprocessing import MAX_POINTS, Preprocessing
+from simradar.learn.inputs.preprocessing import Preprocessing
 from simradar.learn.model import Model
 
 TOLERANCE = 1e-3
@@ -86,9 +86,8 @@ def _examples(preprocessing: Preprocessing, windows: int) -> tuple[torch.Tensor,
         return 3 * torch.rand(shape, generator=generator) ** 4, 2 * torch.rand(
             windows, 4, generator=generator
         )
-    body = torch.rand(windows, frames, 4, generator=generator)
+    point_shape, body_shape = preprocessing.point_shapes
+    body = torch.rand(windows, *body_shape, generator=generator)
     body[..., 0] = (body[..., 0] * 12).floor()
-    points = torch.randn(windows, frames, MAX_POINTS, 5, generator=generator) * torch.tensor(
-        [0.2, 0.2, 1, 1, 5]
-    )
-    return points * (torch.arange(MAX_POINTS) < body[..., :1]).unsqueeze(-1), body
+    points = torch.randn(windows, *point_shape, generator=generator) * torch.tensor([0.2, 0.2, 1, 1, 5])
+    return points * (torch.arange(point_shape[1]) < body[..., :1]).unsqueeze(-1), body

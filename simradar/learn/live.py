@@ -12,6 +12,7 @@ from simradar.errors import InputError
 from simradar.learn.inputs.cutting import SHORTEST_SHARE, Window
 from simradar.learn.model import Model
 from simradar.learn.predictor import Answer, Evidence, Predictor
+from simradar.radar import Radar
 from simradar.radar.parts import Mount
 from simradar.tracking.background import Background
 from simradar.tracking.stream import HISTORY_S, Tracker
@@ -33,7 +34,8 @@ class LivePerson:
 class LivePredictor:
     """Tracks everyone in a stream, and labels each window as it ends, as `predict` would in a file.
 
-    `mount` is the radar's, if it is known, and `background` that of the empty room, if it was recorded.
+    Give the `mount` and the `radar`'s settings if they are known, and the `background` of the empty room if
+    it was recorded.
     """
 
     def __init__(
@@ -42,15 +44,18 @@ class LivePredictor:
         frame_rate_hz: float,
         mount: Mount | None = None,
         background: Background | None = None,
+        radar: Radar | None = None,
     ) -> None:
         self.predictor = Predictor(model)
-        self.model, self.mount = self.predictor.model, mount
+        self.model, self.mount, self.radar = self.predictor.model, mount, radar
         preprocessing = self.model.preprocessing
         if reason := preprocessing.mismatch(["points"], frame_rate_hz):
             raise InputError(
                 f"this model cannot follow the stream: {reason}. Train one on this radar's points."
             )
-        history_s = preprocessing.feature_frames / preprocessing.frame_rate_hz + SETTLING_S
+        history_s = (
+            preprocessing.feature_frames / preprocessing.frame_rate_hz + preprocessing.memory_s + SETTLING_S
+        )
         self.tracker = Tracker(frame_rate_hz, mount, background, max(HISTORY_S, history_s))
         self._pooled = round(NAMING_S / preprocessing.hop_s) if self.predictor.gallery.people else 1
         self._latest: dict[int, tuple[int, Window, Answer | None]] = {}  # by track, with the window's number
@@ -80,7 +85,7 @@ class LivePredictor:
         self._latest = {t.id: self._latest[t.id] for t in tracks if t.id in self._latest}
         self._evidence = {t.id: self._evidence.get(t.id, deque(maxlen=self._pooled)) for t in tracks}
         due = [t for t in tracks if t.id not in self._latest or self._latest[t.id][0] < number]
-        windows = [self.predictor.windows_of(track, self.mount, frames, latest=True)[0] for track in due]
+        windows = [self.predictor.windows_of(track, self.mount, frames, True, self.radar)[0] for track in due]
         for track, window, evidence in zip(due, windows, self.predictor.evidence(windows), strict=True):
             pool = self._evidence[track.id]
             if evidence is not None or self._pooled == 1:  # a name lasts while someone stands about

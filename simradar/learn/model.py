@@ -47,6 +47,11 @@ class Card(Frozen):
     def trained_on(self) -> Seen:
         return Seen(spans=self.seen, marks=self.marks)
 
+    @property
+    def events(self) -> tuple[str, ...]:
+        """The classes that happen at a moment. The others are states."""
+        return tuple(name for name in self.classes if name in self.preprocessing.events)
+
     def build(self) -> Network:
         shape = self.preprocessing.frames, len(self.preprocessing.velocity_mps)
         return network_named(self.network)(*shape, len(self.classes))

@@ -70,7 +70,7 @@ def _everyone(
     for excerpt, people in people_of([*excerpts, *looked_at]):
         entries = []
         for track in people.tracks:
-            windows = predictor.windows_of(track, excerpt.mount, people.recording.frames)
+            windows = predictor.windows_of(track, excerpt.mount, people.recording.frames, radar=excerpt.radar)
             span_s = track.first_frame / track.frame_rate_hz, track.stop_frame / track.frame_rate_hz
             gait = gait_measures(track)
             entries.append(

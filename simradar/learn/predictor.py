@@ -15,6 +15,7 @@ from simradar.learn.inputs.signals import point_signal
 from simradar.learn.inputs.windows import Windows
 from simradar.learn.model import Model
 from simradar.learn.scores import NOBODY, Prediction, Score
+from simradar.radar import Radar
 from simradar.radar.parts import Mount
 from simradar.settings import unknown
 from simradar.tracking.tracks import Track, merged
@@ -48,7 +49,7 @@ class Predictor:
         self._columns = [own.index(name) for name in self.classes]
 
     def windows_of(
-        self, track: Track, mount: Mount | None, frames: int, latest: bool = False
+        self, track: Track, mount: Mount | None, frames: int, latest: bool = False, radar: Radar | None = None
     ) -> list[Window]:
         """Those that overlap a track, within the first `frames` of its stream, or only the `latest` of them.
 
@@ -61,9 +62,9 @@ class Predictor:
         if latest:  # MCL's features may span more than the window, and a stream has only the past to give
             first = max(0, int((frames + 0.5 - length) // hop))
             lead = (preprocessing.feature_frames / preprocessing.frames - 1) * length
-        start = max(0, math.floor(first * hop - lead))
+        start = max(0, math.floor(first * hop - lead - preprocessing.memory_s * rate_hz))
         stop = frames if latest else min(frames, math.ceil(track.stop_frame + length))
-        signal = point_signal(preprocessing, merged([track], start, stop), mount)
+        signal = point_signal(preprocessing, merged([track], start, stop), mount, radar)
         return windows_in(signal, preprocessing.window_s, preprocessing.hop_s, first * hop - start)
 
     def evidence(self, windows: Sequence[Window]) -> list[Evidence]:

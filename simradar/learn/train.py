@@ -43,6 +43,8 @@ def train(
     label_smoothing: float | None = None,
     augmentation: Augmentation | Mapping[str, float] | None = None,
     real_share: float | None = None,
+    class_weights: Mapping[str, float] | None = None,
+    pose_weight: float | None = None,
     frozen: bool | None = None,
     shuffle_labels: bool | None = None,
     seed: int | None = None,
@@ -62,7 +64,8 @@ def train(
         data, task, model, split_by=split_by, activities=activities, window_s=window_s, start=start,
         seed=training.seed,
     )  # fmt: skip
-    dataset = Dataset.prepare(plan, stages).with_real_budget(real_seconds, training.seed)
+    dataset = Dataset.prepare(plan, stages, bool(training.pose_weight))
+    dataset = dataset.with_real_budget(real_seconds, training.seed)
     check_real_share(training, dataset)
     folder = Path(out or RUNS / f"{plan.task.name}-{plan.network}")
     run = fit_mixed(dataset, training, folder, start=start, numbered=out is None, stages=stages)

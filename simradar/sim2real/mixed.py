@@ -105,7 +105,9 @@ def beside(plan: Plan, synthetic: Data) -> Plan:
         if unused := sorted(set(simulated) - set(shared)):
             notes.append(f"Left out the simulated {listed(unused)}, which the real recordings lack.")
     # The simulation may have found a mount that the real recordings do not state.
-    preprocessing = Preprocessing.matching([*real, *added], before.sees, task, before.window_s)
+    preprocessing = Preprocessing.matching(
+        [*real, *added], before.sees, task, before.window_s, before.any_radar
+    )
     parts = replace(plan.parts, train=[*real, *preprocessing.usable(added)])
     return replace(plan, preprocessing=preprocessing, parts=parts, notes=notes)
 

@@ -8,6 +8,7 @@ import torch
 
 from simradar import LivePredictor, Model, Recipe, Windows, simulate
 from simradar.learn.augmentation import Augmentation
+from simradar.learn.inputs.cutting import cut
 from simradar.learn.model import Card
 from simradar.learn.networks import NETWORKS
 from tests.learn.literal import literal_logits
@@ -33,7 +34,7 @@ def windows(iwr1443, idrad):
 
 def load(windows):
     chosen = np.arange(BATCH) % len(windows)
-    return windows.varied(chosen, Augmentation(), np.random.default_rng(0))
+    return cut(windows.preprocessing, *windows.varied(chosen, Augmentation(), np.random.default_rng(0)))
 
 
 def untrained(name, windows):

@@ -42,7 +42,7 @@ def test_shuffled_labels_score_chance_and_are_no_model_to_use(tmp_path):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("model", ["points", "mc3dcnn", "mcl"])
+@pytest.mark.parametrize("model", ["points", "motion", "mc3dcnn", "mcl"])
 def test_a_run_on_cuda_resumes_and_then_serves_on_the_cpu(toy_folder, tmp_path, model):
     def interrupt(done, total):
         if (done, total) == (12, 48):

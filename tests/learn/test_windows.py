@@ -3,12 +3,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from pytest import approx
 
+from kinematics import JOINTS
 from simradar import InputError, Recipe, Windows, simulate
 from simradar.data.excerpts import catalogue
-from simradar.learn.augmentation import Augmentation
+from simradar.learn.augmentation import UNCHANGED, Augmentation
 from simradar.learn.inputs import spool
+from simradar.learn.inputs.cutting import cut, cut_joints
 from simradar.learn.inputs.labelling import labelled_signals, within_budget
 from simradar.learn.inputs.preprocessing import Preprocessing
 from simradar.learn.tasks import IDENTITY
@@ -156,7 +160,9 @@ def test_augmentation_stays_inside_the_signal():
     (signal,) = within_budget(windows.signals, "activity", 2, 2)
     signal.rows[signal.offsets[-1] :] = 1e6
     inside = Windows([signal], windows.preprocessing)
-    points, _ = inside.varied(np.zeros(200, int), Augmentation(), np.random.default_rng(0))
+    points, _ = cut(
+        inside.preprocessing, *inside.varied(np.zeros(200, int), Augmentation(), np.random.default_rng(0))
+    )
     assert np.abs(points).max() < 100 and points.std(0).max() > 0.1
 
 
@@ -169,10 +175,42 @@ def test_two_folders_can_share_their_class_numbers():
         Windows.load(toy_points("wave"), like=first)
 
 
-def test_an_event_that_fills_most_of_a_window_gets_one_around_it():
+def test_a_brief_class_is_an_event_and_gets_the_window_in_which_it_has_just_ended():
     doing = np.array(["walk"] * 30 + ["wave"] * 12 + [""] * 13 + ["squat"] * 5)[:, None]
     windows = Windows.load(replace(toy_points(), activity="", person_activity=doing, person_subject=("",)))
-    assert [(w.signal.activity, w.start_s) for w in windows.items] == [("walk", 0), ("wave", approx(2.6))]
+    assert [(w.signal.activity, w.start_s) for w in windows.items] == [("walk", 0), ("wave", approx(2.7))]
+    assert windows.preprocessing.events == ("wave",)
+
+
+@given(st.integers(25, 40), st.integers(2, 25))
+def test_training_windows_hold_half_a_window_of_an_event_or_its_end(start, length):
+    doing = np.full((100, 1), "walk", "U8")
+    doing[start : start + length] = "Sturz"
+    recording = replace(toy_points(seconds=10), activity="", person_activity=doing, person_subject=("",))
+    windows = Windows.load(recording)
+    chosen = np.repeat(np.arange(len(windows)), 100)
+    moved, _ = windows.varied(chosen, Augmentation(), np.random.default_rng(0))
+    ends = np.array([10 * window.end_s for window in moved])
+    is_event = windows.labels[chosen] == windows.classes.index("Sturz")
+    earliest, latest = start + min(length, 10), start + length + 16
+    assert (ends[is_event].min(), ends[is_event].max()) == approx((max(20, earliest), latest), abs=1)
+    assert not ((earliest <= ends) & (ends <= latest))[~is_event].any()
+
+
+def test_any_radar_merges_frames_and_remembers_what_came_before():
+    recording = simulate("iwr1443", "walk", seconds=6)
+    preprocessing = Preprocessing.matching(excerpts := catalogue(recording), any_radar=True)
+    (signal,) = labelled_signals(excerpts, preprocessing, joints=True)
+    windows = Windows([signal], preprocessing).items
+    _, body = cut(preprocessing, windows)
+    merged = np.diff(signal.offsets[::2]).clip(max=32)
+    assert np.array_equal(body[2, :, 0], merged) and np.array_equal(body[0, 40:, 0], merged[:20])
+    assert not body[0, :40, 0].any()
+    assert body[0, 0, 4:] == approx([1, 0.8, 0, 4.92, 0.615, 20], abs=0.01)
+    plain, mirrored = cut_joints(preprocessing, windows[2:] * 2, np.array([UNCHANGED, [-1, *UNCHANGED[1:]]]))
+    wrists = [JOINTS.index(f"{side}_wrist") for side in ("left", "right")]
+    assert plain[:, 0, 2] == approx(0.8 + recording.joints_m[2::4, 0, 0, 2], abs=0.002)
+    assert np.array_equal(mirrored[:, wrists], plain[:, wrists[::-1]] * [-1, 1, 1])
 
 
 def test_data_beyond_the_memory_limit_goes_to_disk_unchanged(monkeypatch):

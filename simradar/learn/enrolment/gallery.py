@@ -150,7 +150,9 @@ def _walkers(model: Model, excerpts: Sequence[Excerpt]) -> Iterator[tuple[Excerp
         return
     for excerpt, people in people_of(excerpts):
         crowded = any(seen_together(other, people.tracks[0]) for other in people.tracks[1:])
-        signals = [point_signal(model.preprocessing, track, excerpt.mount) for track in people.tracks]
+        signals = [
+            point_signal(model.preprocessing, track, excerpt.mount, excerpt.radar) for track in people.tracks
+        ]
         yield alone(excerpt, crowded), signals
 
 

@@ -15,6 +15,7 @@ from pydantic import PositiveFloat
 from simradar.data.excerpts import Span
 from simradar.data.overlap import Seen
 from simradar.learn.augmentation import Augmentation
+from simradar.learn.inputs.cutting import cut
 from simradar.learn.inputs.windows import Windows
 from simradar.learn.networks.gait import RANGE_BANDS, GaitNetwork, route_of
 from simradar.settings import Frozen
@@ -104,7 +105,7 @@ def set_class_layer(network: GaitNetwork, windows: Windows, labels: NDArray[np.i
     chosen, parts = rng.choice(len(windows), draws, p=windows.chances(real_share=0.5)), []
     network.eval()
     for first in range(0, draws, BATCH):
-        batch = windows.varied(chosen[first : first + BATCH], DRIFTING, rng)
+        batch = cut(windows.preprocessing, *windows.varied(chosen[first : first + BATCH], DRIFTING, rng))
         points, body = (torch.from_numpy(array).to(device) for array in batch)
         parts.append(torch.cat([network.embed(points, body), route_of(body)], 1).cpu().numpy())
     signatures, seconds = np.concatenate(parts), np.bincount(labels) * windows.preprocessing.window_s

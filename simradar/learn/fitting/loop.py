@@ -8,19 +8,22 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
 from simradar.errors import InputError
-from simradar.learn.augmentation import TELLING
+from simradar.learn.augmentation import MIRROR, TELLING
 from simradar.learn.enrolment.templates import set_class_layer
 from simradar.learn.fitting.invariance import NONE, mirror_images, told_apart_by
 from simradar.learn.fitting.machine import Machine
 from simradar.learn.fitting.settings import Training
+from simradar.learn.inputs.cutting import cut, cut_joints
 from simradar.learn.inputs.windows import Windows
 from simradar.learn.model import Card, Model
 from simradar.learn.networks import Network
 from simradar.learn.networks.gait import RANK, GaitNetwork
 from simradar.learn.predictor import Predictor
+from simradar.learn.tasks import Task
 from simradar.learn.tensor_file import read_tensors, write_tensors
 from simradar.progress import Progress
 
@@ -30,15 +33,31 @@ SEARCHES = (0.2, 0.35, 0.5)
 CLEARLY_BETTER = 3.0  # standard errors by which an earlier epoch must beat a later one to be kept
 
 
-class _Verdicts(torch.nn.Module):
+class _Loss(torch.nn.Module):
     """`DistributedDataParallel` shares only the gradients that pass through a module's `forward`."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, task: Task, training: Training) -> None:
         super().__init__()
-        self.network = network
+        self.network, self.task, self.training_settings = network, task, training
 
-    def forward(self, signal: torch.Tensor, summary: torch.Tensor) -> list[torch.Tensor]:
-        return self.network.verdicts(signal, summary)
+    def forward(
+        self, signal: Tensor, summary: Tensor, labels: Tensor, joints_m: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """What to minimise, and for the record the task's own loss and accuracy."""
+        settings, side = self.training_settings, signal.new_zeros(())
+        if joints_m is None:
+            verdicts = self.network.verdicts(signal, summary)
+        else:
+            logits, posed_m = self.network.posed(signal, summary)
+            judged = joints_m[..., 0, 2].isfinite() & (summary[:, -2 * joints_m.shape[1] :: 2, 0] > 0)
+            error_m = ((posed_m.float() - joints_m.nan_to_num()).square().sum(-1) + 1e-4).sqrt().mean(-1)
+            verdicts, side = (
+                [logits],
+                settings.pose_weight * (error_m * judged).sum() / judged.sum().clamp(min=1),
+            )
+        losses = [self.task.loss(logits.float(), labels, settings.label_smoothing) for logits in verdicts]
+        accuracy = (verdicts[0].argmax(1) == labels).float().mean()
+        return torch.stack(losses).sum() + side, torch.stack([losses[0].detach(), accuracy])
 
 
 @dataclass
@@ -75,7 +94,7 @@ class Trainer:
                 np.random.default_rng(self.training.seed).permutation(self.labels),
                 None,
             )
-        self.chances = self.windows.chances(self.training.real_share)
+        self.chances = self.windows.chances(self.training.real_share, self.training.class_weights)
         present = int(self.windows.present.sum())
         self.steps = self.training.steps_per_epoch(present)
         self.epochs = self.training.epochs_for(present, network)
@@ -87,8 +106,12 @@ class Trainer:
         if checkpoint and checkpoint.exists():
             self._restore(checkpoint)
         network, saved_at = self.model.network, -np.inf
-        judge = _Verdicts(network)
-        shared = DistributedDataParallel(judge) if self.machine.processes > 1 else judge
+        judge = _Loss(network, self.windows.task, self.training)
+        shared = (
+            DistributedDataParallel(judge, find_unused_parameters=network.any_radar)
+            if self.machine.processes > 1
+            else judge
+        )
         while len(self.history) < self.epochs:
             self.history.append(self._epoch(shared, len(self.history), progress))
             self._suit_augmentation()
@@ -121,38 +144,43 @@ class Trainer:
             images, held = self.machine.from_leader((images, held))
         epoch |= {"mirror_images": images, "held": held}
 
-    def _batch(self, chosen: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    def _batch(self, chosen: np.ndarray, seed: int) -> list[Tensor]:
         found, labels = self.history[-1] if self.history else {}, self.labels[chosen]
-        signal, summary = self.windows.varied(chosen, self.augmentation, rng, found.get("held"))
+        rng, preprocessing = np.random.default_rng(seed), self.windows.preprocessing
+        windows, changes = self.windows.varied(chosen, self.augmentation, rng, found.get("held"))
         if images := found.get("mirror_images"):
             others = np.array(images)[labels]
             mirrored = (others != NONE) & (rng.random(len(labels)) < 0.5)
-            signal[mirrored, ..., 0] *= -1
+            changes[mirrored, MIRROR] *= -1
             labels = np.where(mirrored, others, labels)
-        return signal, summary, labels
+        arrays = [*cut(preprocessing, windows, changes), labels]
+        if self.training.pose_weight:
+            arrays.append(cut_joints(preprocessing, windows, changes))
+        return [torch.from_numpy(array) for array in arrays]
 
     def _epoch(self, shared: torch.nn.Module, epoch: int, progress: Progress | None) -> dict[str, Any]:
         network, machine, training = self.model.network, self.machine, self.training
         rng = np.random.default_rng([training.seed, epoch, machine.rank])
         torch.manual_seed(rng.integers(2**63))
         size = max(2, training.batch // machine.processes)
+        draws = rng.choice(len(self.chances), (self.steps, size), p=self.chances)
+        seeds = rng.integers(2**63, size=self.steps)
+        batches = machine.fed(lambda step: self._batch(draws[step], seeds[step]), self.steps)
         totals, loading_s, began = torch.zeros(2, device=machine.device), 0.0, time.perf_counter()
         shared.train(not training.frozen)
-        for step, chosen in enumerate(rng.choice(len(self.chances), (self.steps, size), p=self.chances)):
+        for step in range(self.steps):
             loading_s -= time.perf_counter()
-            arrays = self._batch(chosen, rng)
+            batch = next(batches)
             loading_s += time.perf_counter()
-            *inputs, labels = (torch.from_numpy(array).to(machine.device) for array in arrays)
             with machine.mixed_precision(network.heavy):
-                verdicts = [logits.float() for logits in shared(*inputs)]
-            losses = [self.windows.task.loss(v, labels, training.label_smoothing) for v in verdicts]
+                loss, record = shared(*batch)
             self.optimiser.zero_grad()
-            torch.stack(losses).sum().backward()
+            loss.backward()
             self.optimiser.step()
             self.scheduler.step()
             if self.start and self.unshown:  # with no window of their own, they would only ever be unlearned
                 _copy_classes(self.model, self.start, self.unshown)
-            totals += torch.stack([losses[0].detach(), (verdicts[0].argmax(1) == labels).float().mean()])
+            totals += record
             if progress and machine.leads:
                 progress(epoch * self.steps + step + 1, self.epochs * self.steps)
         mean_loss, accuracy = (totals / self.steps).tolist()

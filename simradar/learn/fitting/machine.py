@@ -2,16 +2,34 @@
 
 import atexit
 import os
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
+import joblib
 import torch
 import torch.distributed as distributed
+from torch import Tensor
+from torch.utils.data import DataLoader, Dataset
 
 from simradar.errors import InputError
 
 Value = TypeVar("Value")
+MOST_LOADERS, FEWEST_STEPS_TO_FORK = 6, 100
+
+
+@dataclass(frozen=True)
+class _Steps(Dataset):
+    batch: Callable[[int], list[Tensor]]
+    steps: int
+
+    def __len__(self) -> int:
+        return self.steps
+
+    def __getitem__(self, step: int) -> list[Tensor]:
+        return self.batch(step)
 
 
 @dataclass(frozen=True)
@@ -45,6 +63,22 @@ class Machine:
         if self.processes > 1:
             distributed.broadcast_object_list(values)
         return values[0]
+
+    def fed(self, batch: Callable[[int], list[Tensor]], steps: int) -> Iterator[list[Tensor]]:
+        """Each step's batch, on the device. A GPU would wait for them, so other processes make them ahead."""
+        on_gpu = self.device.type == "cuda"
+        forks = on_gpu and sys.platform == "linux" and steps >= FEWEST_STEPS_TO_FORK
+        workers = min(MOST_LOADERS, joblib.cpu_count() // self.processes - 1) if forks else 0
+        loader = DataLoader(
+            _Steps(batch, steps),
+            batch_size=None,
+            num_workers=max(0, workers),
+            pin_memory=on_gpu,
+            multiprocessing_context="fork" if workers > 0 else None,
+            generator=torch.Generator(),
+        )
+        for tensors in loader:
+            yield [tensor.to(self.device, non_blocking=True) for tensor in tensors]
 
     def sixteen_bits(self, heavy: bool) -> bool:
         """Whether bfloat16 is native here. It has float32's range, so the loss needs no scaling."""

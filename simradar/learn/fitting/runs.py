@@ -29,7 +29,7 @@ from simradar.learn.scores import Score
 from simradar.learn.tensor_file import read_tensors
 from simradar.progress import Progress
 from simradar.radar import Radar
-from simradar.settings import listed
+from simradar.settings import listed, unknown
 
 RUNS = Path("runs")
 CHECKPOINT_FILE, RESULTS_FILE, PREDICTIONS_FILE = "checkpoint.safetensors", "results.json", "predictions.csv"
@@ -73,6 +73,12 @@ def fit(
         )
     for name in sorted(set(training.augmentation or ()) & UNREAD[plan.preprocessing.sees]):
         raise InputError(f"augmentation.{name} has no effect on the network {plan.network}. Leave it out.")
+    for name in sorted(set(training.class_weights) - set(classes)):
+        raise InputError(f"class_weights: {unknown('class', name, classes)}")
+    if training.pose_weight and not any(signal.joints_m is not None for signal in dataset.train):
+        raise InputError(
+            "pose_weight needs the motion network, and recordings with a skeleton. Leave it out."
+        )
     if start and Gallery.load(start).people:
         notes.append("Enrolled people stay with the old model. Enrol them again with the new one.")
     if kept:

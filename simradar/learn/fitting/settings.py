@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, PositiveFloat, field_validator
 from torch.optim import Optimizer, lr_scheduler
 
 from simradar.learn.augmentation import Augmentation
@@ -30,6 +30,8 @@ class Training(Frozen):
     label_smoothing: float = Field(0.05, ge=0, lt=1)
     augmentation: dict[str, float] | None = None  # changes to the task's `Augmentation`
     real_share: float = Field(0.3, gt=0, lt=1)  # of the windows of a class that has both kinds
+    class_weights: dict[str, PositiveFloat] = Field(default_factory=dict)  # how often to draw each; else 1
+    pose_weight: float = Field(0.0, ge=0)  # per m of joint error, which the `motion` network then learns too
     frozen: bool = False  # learn only the layers that have outputs for each class
     shuffle_labels: bool = False  # a control: the score should then be chance
     seed: int = Field(0, ge=0, lt=2**32)

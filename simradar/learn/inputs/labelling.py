@@ -1,5 +1,6 @@
 """Recordings to labelled signals: one for each episode in which someone does one thing."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,18 +18,25 @@ from simradar.tracking.people import People, people_of
 from simradar.tracking.tracks import Track, merged
 
 STEADY_S, STEADY_SHARE = 10.0, 0.8
+# In shares of a window. One is an event's if the event fills half of it, or ended at most this long ago,
+EVENT_LASTS, EVENT_CENTRED = 0.8, 0.25  # and a scored one ends this long after the event
+STATE_OVERHANG = 0.4  # how far a state's window may reach into what comes before or after
 MOTION_AROUND_S = 1.0  # a spectrogram's motion starts and ends where this long is mostly moving
 
 
 def labelled_signals(
-    excerpts: Sequence[Excerpt], preprocessing: Preprocessing, progress: Progress | None = None
+    excerpts: Sequence[Excerpt],
+    preprocessing: Preprocessing,
+    progress: Progress | None = None,
+    joints: bool = False,
 ) -> list[Signal]:
     """In the order of the excerpts. Their backgrounds are learned from them alone, and from the
-    recordings of the empty room among them that have the same session."""
+    recordings of the empty room among them that have the same session. With `joints`, signals carry the
+    skeleton where a recording has one."""
     excerpts = preprocessing.usable(excerpts)
     wanted = [excerpt for excerpt in excerpts if not excerpt.empty]
     spool, found = Spool(), dict[Excerpt, list[Signal]]()
-    for excerpt, everyone in _signals(excerpts, preprocessing):
+    for excerpt, everyone in _signals(excerpts, preprocessing, joints):
         found[excerpt] = []
         for person, whole in enumerate(everyone):
             arrays = {name: spool.keep(getattr(whole, name)) for name in ("rows", "offsets", "body")}
@@ -41,7 +49,7 @@ def labelled_signals(
 
 
 def _signals(
-    excerpts: Sequence[Excerpt], preprocessing: Preprocessing
+    excerpts: Sequence[Excerpt], preprocessing: Preprocessing, joints: bool
 ) -> Iterator[tuple[Excerpt, list[Signal]]]:
     """For each labelled person, a signal over all of the excerpt."""
     if preprocessing.reads == "spectrogram":
@@ -54,7 +62,9 @@ def _signals(
         tracks = _own_tracks(people, _persons(excerpt))
         if preprocessing.keep == "background":
             tracks = [_at_radar(people.recording, np.flatnonzero(~people.foreground))] * len(tracks)
-        yield excerpt, [point_signal(preprocessing, track, excerpt.mount) for track in tracks]
+        known = people.recording.joints_m if joints else None
+        bodies = zip(tracks, [None] * len(tracks) if known is None else known.swapaxes(0, 1), strict=True)
+        yield excerpt, [point_signal(preprocessing, t, excerpt.mount, excerpt.radar, j) for t, j in bodies]
 
 
 def _persons(excerpt: Excerpt) -> int:
@@ -64,20 +74,47 @@ def _persons(excerpt: Excerpt) -> int:
 def _episodes(
     whole: Signal, episodes: Sequence[Episode], excerpt: Excerpt, preprocessing: Preprocessing
 ) -> Iterator[Signal]:
-    """An episode that fills most of a window takes in the frames around it. Shorter ones are left out."""
+    """A state that fills most of a window takes in the frames around it, and shorter ones are left out.
+    An event, however short, gets the window in which it has just ended."""
     first, last = _motion(whole, preprocessing) if preprocessing.reads == "spectrogram" else (0, whole.frames)
     window, frames = round(preprocessing.window_s * whole.frame_rate_hz), excerpt.stop - excerpt.start
-    for episode in episodes:
-        start, stop = ((f - excerpt.start) * whole.frames // frames for f in (episode.start, episode.stop))
-        start, stop = max(start, first), min(stop, last)
-        if episode.activity == EMPTY or stop - start < SHORTEST_SHARE * window:
-            continue
-        if stop - start < window:
-            if whole.frames < window and not excerpt.whole:  # padding would stand for frames that exist
+    spans = [[(f - excerpt.start) * whole.frames // frames for f in (e.start, e.stop)] for e in episodes]
+    events = preprocessing.events
+    source = whole if events or preprocessing.memory_frames else None
+    # Where the first window of each event ends.
+    claims = [
+        min(b, a + window / 2) for e, (a, b) in zip(episodes, spans, strict=True) if e.activity in events
+    ]
+    for index, (episode, (start, stop)) in enumerate(zip(episodes, spans, strict=True)):
+        before = episodes[index - 1].activity if index else ""
+        latest_end = [*claims[(later := bisect_right(claims, stop)) : later + 1], whole.frames][0]
+        if episode.activity in events and len(episodes) > 1:
+            if stop == whole.frames and stop - start < window / 2:  # it is cut off before it shows
                 continue
-            start = max(0, min((start + stop - window) // 2, whole.frames - window))
-            stop = min(whole.frames, start + window)
-        yield replace(whole.cut(start, stop), subject=episode.subject, activity=episode.activity)
+            earliest_end, latest_end = (
+                min(stop, start + window / 2),
+                min(latest_end, stop + EVENT_LASTS * window),
+            )
+            stop = round(min(latest_end, stop + EVENT_CENTRED * window))
+            start = max(0, min(start, stop - window))
+            stop = min(whole.frames, max(stop, start + window))
+            overhang = max(0, start + window - earliest_end), max(0, latest_end - stop)
+        else:
+            start, stop = max(start, first), min(stop, last)
+            if episode.activity == EMPTY or stop - start < SHORTEST_SHARE * window:
+                continue
+            reach = STATE_OVERHANG * window * bool(events)
+            overhang = reach * bool(before and before not in events), min(reach, (latest_end - stop) / 2)
+            if stop - start < window:
+                if whole.frames < window and not excerpt.whole:  # padding would stand for frames that exist
+                    continue
+                start = start if before in events else (start + stop - window) // 2
+                start = max(0, min(start, whole.frames - window))
+                stop, overhang = min(whole.frames, start + window), (0, 0)
+                if stop > latest_end:
+                    continue
+        part = replace(whole.cut(start, stop), whole=source, overhang=overhang)
+        yield replace(part, subject=episode.subject, activity=episode.activity)
 
 
 def _motion(signal: Signal, preprocessing: Preprocessing) -> tuple[int, int]:
@@ -137,7 +174,8 @@ def within_budget(
         signal = signals[index]
         start, allowed = _settled(signal), int(left_s[signal.label(label)] * signal.frame_rate_hz + 1e-6)
         if allowed >= min(signal.frames, window_s * signal.frame_rate_hz - 0.5):
-            kept.append(signal.cut(start, min(signal.frames, start + allowed)))
+            part = signal.cut(start, min(signal.frames, start + allowed))
+            kept.append(replace(part, whole=None, overhang=(0, 0)))  # the frames around it would count too
             left_s[signal.label(label)] -= kept[-1].seconds
     return kept
 

@@ -1,5 +1,6 @@
 """The settings that turn any recording into a network's input. They are stored with the model."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from statistics import median
 from typing import Literal, Self
@@ -7,6 +8,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field
 
+import kinematics
 from simradar.data.excerpts import Excerpt, classes_of
 from simradar.errors import InputError
 from simradar.learn.tasks import ACTIVITY, Task
@@ -25,6 +27,8 @@ POINT_AXIS_MPS = np.linspace(-4, 4, 33)
 IDRAD_BINS = np.r_[24:127, 130:232]
 SPECTROGRAM_WINDOW_S = 3.0
 HOP_S = 0.5
+ANY_RADAR_RATE_HZ, ANY_RADAR_POINTS, MEMORY_S = 10.0, 32, 4.0
+LONGEST_EVENT = 2.0  # windows; what usually lasts longer is a state
 
 
 class Preprocessing(Frozen):
@@ -38,6 +42,21 @@ class Preprocessing(Frozen):
     mount_height_m: float = 1.0  # these two are assumed for a recording whose mount is not known
     mount_tilt_deg: float = 0.0
     keep: Literal["person", "background"] = "person"  # "background" is a control: all but the person
+    # Frames are merged down to the model's rate and thinned evenly, and the network is told the radar.
+    any_radar: bool = False
+    memory_frames: int = Field(0, ge=0, le=4096)  # before its window, which the network sees too
+    events: tuple[str, ...] = ()  # the classes that happen at a moment, such as a fall
+
+    @property
+    def memory_s(self) -> float:
+        return self.memory_frames / self.frame_rate_hz
+
+    @property
+    def point_shapes(self) -> tuple[tuple[int, int, int], tuple[int, int]]:
+        """Of one window's two inputs, for a network that sees points. `Network` says what they hold."""
+        frames = self.memory_frames + self.frames
+        slots, columns = (ANY_RADAR_POINTS, 10) if self.any_radar else (MAX_POINTS, 4)
+        return (frames, slots, 5), (frames, columns)
 
     @property
     def window_s(self) -> float:
@@ -63,6 +82,7 @@ class Preprocessing(Frozen):
         sees: Product = "points",
         task: Task = ACTIVITY,
         window_s: float | None = None,
+        any_radar: bool = False,
     ) -> Self:
         """The settings that suit these training recordings. Real ones decide, where there are any."""
         leading = [e for e in excerpts if not e.synthetic] or list(excerpts)
@@ -78,6 +98,7 @@ class Preprocessing(Frozen):
         rate_hz = _frame_rate_hz(
             usable, [e for e in excerpts if reads in e.products], MAX_FRAME_RATE_HZ[reads]
         )
+        rate_hz = ANY_RADAR_RATE_HZ if any_radar else rate_hz
         typical_s = median(e.seconds for e in usable)
         if window_s is None:
             window_s = min(typical_s, SPECTROGRAM_WINDOW_S if spectrograms else task.window_s)
@@ -96,8 +117,26 @@ class Preprocessing(Frozen):
             "one_way": not task.directional and sees == "spectrogram",
             "mount_height_m": median(mount.height_m for mount in mounts),
             "mount_tilt_deg": median(mount.tilt_deg for mount in mounts),
+            "any_radar": any_radar,
+            "memory_frames": round(any_radar * MEMORY_S * rate_hz),
         }
-        return cls.checked(settings, f"a window of {window_s:g} s at {rate_hz:g} frames a second")
+        checked = cls.checked(settings, f"a window of {window_s:g} s at {rate_hz:g} frames a second")
+        return checked.with_events_of(excerpts, task)
+
+    def with_events_of(self, excerpts: Sequence[Excerpt], task: Task) -> Self:
+        """Our own events are known by name. Any other class is one if its timed labels are brief."""
+        if task.target != "activity":
+            return self.changed(events=())
+        lengths_s = defaultdict(list)
+        for excerpt in excerpts:
+            for episode in excerpt.episodes:
+                timed = excerpt.start < episode.start or episode.stop < excerpt.stop
+                length_s = (episode.stop - episode.start) / excerpt.frame_rate_hz
+                lengths_s[episode.activity].append(length_s if timed else np.inf)
+        classes = set(classes_of(excerpts, "activity"))
+        unknown = classes - {*kinematics.ACTIVITIES, *kinematics.POSTURES}
+        brief = {name for name in unknown if median(lengths_s[name]) < LONGEST_EVENT * self.window_s}
+        return self.changed(events=sorted({*self.events, *brief, *classes.intersection(kinematics.EVENTS)}))
 
     def mismatch(
         self, products: Sequence[str], frame_rate_hz: float, axis: tuple[float, float, int] | None = None

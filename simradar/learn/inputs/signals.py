@@ -13,6 +13,7 @@ from simradar.data.recording import Recording
 from simradar.dsp.envelopes import COURSE_S, envelopes
 from simradar.dsp.point_spectrogram import point_spectrogram
 from simradar.learn.inputs.preprocessing import MAX_POINTS, Preprocessing, Product
+from simradar.radar import Radar
 from simradar.radar.parts import Mount
 from simradar.tracking.tracks import Track
 
@@ -35,6 +36,15 @@ class Signal:
     offsets: NDArray[np.int64]  # (frame + 1,): running count of points, or of the frames that show motion
     body: NDArray[np.float32]
     start_s: float = 0.0  # from the recording's start
+    # For points: the radar's mount (known, height, tilt) and speeds (highest, step), and its frame rate.
+    conditions: tuple[float, ...] = ()
+    # (frame, joint, 3), where they are known: placed as `rows` places the points.
+    joints_m: NDArray[np.float16] | None = None
+    # The signal that it was cut from, and where. Windows remember that one's earlier frames, and in training
+    # they may hang over this one's two ends by `overhang` frames.
+    whole: "Signal | None" = None
+    first: int = 0
+    overhang: tuple[float, float] = (0.0, 0.0)
     # Where it is from, and its labels, if it is to be trained on or scored.
     excerpt: Excerpt | None = None
     subject: str = ""
@@ -67,12 +77,20 @@ class Signal:
             rows=self.rows if self.kind == "points" else self.rows[start:stop],
             offsets=self.offsets[start : stop + 1],
             body=self.body[start:stop],
+            joints_m=None if self.joints_m is None else self.joints_m[start:stop],
+            first=self.first + start,
             start_s=self.start_s + start / self.frame_rate_hz,
         )
 
 
-def point_signal(preprocessing: Preprocessing, track: Track, mount: Mount | None = None) -> Signal:
-    """Over the frames of one person's track."""
+def point_signal(
+    preprocessing: Preprocessing,
+    track: Track,
+    mount: Mount | None = None,
+    radar: Radar | None = None,
+    joints_m: NDArray[np.float32] | None = None,
+) -> Signal:
+    """Over the frames of one person's track. `joints_m` is (frame, joint, 3), in the radar frame."""
     points, frame, counts = track.points, track.point_frames, track.point_counts
     frame_rate_hz, start_s = track.frame_rate_hz, track.first_frame / track.frame_rate_hz
     if counts.max(initial=0) > MAX_POINTS:
@@ -87,21 +105,29 @@ def point_signal(preprocessing: Preprocessing, track: Track, mount: Mount | None
             "spectrogram", frame_rate_hz, pictured, _offsets(counts), envelopes(strength, axis), start_s
         )
 
-    mount = mount or preprocessing.assumed_mount
+    known, mount = mount is not None, mount or preprocessing.assumed_mount
     rotation = np.array(mount.rotation)
-    level = points[:, :3] @ rotation
     centre, velocity = track.centre_m @ rotation[:, :2], track.velocity_mps @ rotation[:, :2]
     range_m = np.hypot(*centre.T)
     sight = np.where(range_m[:, None] > 0, centre / np.maximum(range_m, 1e-9)[:, None], [0.0, 1.0])
-    offset, (right, ahead) = level[:, :2] - centre[frame], sight[frame].T
-    height_m = level[:, 2] + mount.height_m
-    across, along = offset[:, 0] * ahead - offset[:, 1] * right, offset[:, 0] * right + offset[:, 1] * ahead
-    rows = np.column_stack([across, along, height_m, points[:, 3:]]).astype(np.float32)
-    body = np.column_stack([range_m, np.hypot(*velocity.T), (velocity * sight).sum(1)]).astype(np.float32)
+
+    def placed(radar_m: np.ndarray, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        level = radar_m @ rotation
+        (x, y), (right, ahead) = (level[:, :2] - centre[frames]).T, sight[frames].T
+        return x * ahead - y * right, x * right + y * ahead, level[:, 2] + mount.height_m
+
+    across, along, height_m = placed(points[:, :3], frame)
     # A convolution across points depends on their order, so every source gets the same: lowest first.
-    return Signal(
-        "points", frame_rate_hz, rows[np.lexsort((along, height_m, frame))], _offsets(counts), body, start_s
-    )
+    order = np.lexsort((along, height_m, frame))
+    rows = np.column_stack([across, along, height_m, points[:, 3:]]).astype(np.float32)[order]
+    body = np.column_stack([range_m, np.hypot(*velocity.T), (velocity * sight).sum(1)]).astype(np.float32)
+    speeds_mps = (radar.max_speed_mps * radar.speed_spans, radar.velocity_bin_mps) if radar else (0, 0)
+    conditions = known, mount.height_m, mount.tilt_deg, *speeds_mps, frame_rate_hz
+    signal = Signal("points", frame_rate_hz, rows, _offsets(counts), body, start_s, conditions)
+    if joints_m is None:
+        return signal
+    own = placed(joints_m.reshape(-1, 3), np.repeat(np.arange(len(joints_m)), joints_m.shape[1]))
+    return replace(signal, joints_m=np.column_stack(own).reshape(joints_m.shape).astype(np.float16))
 
 
 def spectrogram_signal(preprocessing: Preprocessing, recording: Recording) -> Signal:

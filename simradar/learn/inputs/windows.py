@@ -13,7 +13,7 @@ from simradar.data.excerpts import Data, Excerpt
 from simradar.data.overlap import distinct
 from simradar.errors import InputError
 from simradar.learn.augmentation import Augmentation
-from simradar.learn.inputs.cutting import Batch, Window, cut, windows_in
+from simradar.learn.inputs.cutting import Window, cut, windows_in
 from simradar.learn.inputs.labelling import labelled_signals
 from simradar.learn.inputs.preprocessing import Preprocessing, Product
 from simradar.learn.inputs.signals import Signal
@@ -99,8 +99,9 @@ class Windows(torch.utils.data.Dataset):
     def synthetic(self) -> NDArray[np.bool_]:
         return np.array([window.signal.synthetic for window in self.items], bool)
 
-    def chances(self, real_share: float) -> NDArray[np.float64]:
-        """How often to draw each window: every class alike, and `real_share` of it from real data."""
+    def chances(self, real_share: float, weights: Mapping[str, float] | None = None) -> NDArray[np.float64]:
+        """How often to draw each window: every class alike, or by its weight, and `real_share` of it from
+        real data."""
         cells = list(zip(self.labels.tolist(), self.synthetic.tolist(), strict=True))
         sizes = Counter(cell for cell, present in zip(cells, self.present, strict=True) if present)
         shares = {
@@ -110,6 +111,7 @@ class Windows(torch.utils.data.Dataset):
             for label, synthetic in sizes
         }
         chances = self.present * np.array([shares.get(cell, 0) / max(1, sizes[cell]) for cell in cells])
+        chances *= np.array([(weights or {}).get(name, 1.0) for name in self.classes])[self.labels]
         return chances / chances.sum()
 
     def varied(
@@ -118,17 +120,28 @@ class Windows(torch.utils.data.Dataset):
         augmentation: Augmentation,
         rng: np.random.Generator,
         held: Mapping[str, Sequence[int]] | None = None,
-    ) -> Batch:
-        """The chosen windows, each moved by up to half its length and augmented.
+    ) -> tuple[list[Window], NDArray[np.float64]]:
+        """The chosen windows, each moved by up to half its length, and the changes to `cut` them with.
 
         `held` gives, for a setting of the augmentation, the classes that it must not change.
         """
-        windows, shifts = [self.items[index] for index in chosen], rng.uniform(-0.5, 0.5, len(chosen))
-        moved = [
-            Window(s, start + shift * n, n) for (s, start, n), shift in zip(windows, shifts, strict=True)
-        ]
+        starts = rng.uniform(self._leeway[chosen, 0], self._leeway[chosen, 1]).tolist()
+        windows = (self.items[index] for index in chosen.tolist())
+        moved = [Window(signal, start, n) for (signal, _, n), start in zip(windows, starts, strict=True)]
         unchanged = {name: np.isin(self.labels[chosen], labels) for name, labels in (held or {}).items()}
-        return cut(self.preprocessing, moved, augmentation.draw(rng, len(chosen), unchanged))
+        return moved, augmentation.draw(rng, len(chosen), unchanged)
+
+    @cached_property
+    def _leeway(self) -> NDArray[np.float64]:
+        """(window, 2): the earliest and the latest start. Together they cover each signal."""
+        spans = []
+        for signal, start, length in self.items:
+            room = max(start, signal.frames - length + signal.overhang[1])
+            last = start + 2 * length > signal.frames + 0.5
+            spans.append(
+                (start - length / 2 if start else -signal.overhang[0], room if last else start + length / 2)
+            )
+        return np.array(spans)
 
 
 def left_out(excerpts: Sequence[Excerpt], signals: Sequence[Signal], windows: Windows) -> list[str]:

@@ -6,10 +6,12 @@ from simradar.learn.networks.baselines import AlexNet, MultiScaleCNN, ResNet50
 from simradar.learn.networks.cnn3d import MultiChannel3DCNN, SingleChannel3DCNN
 from simradar.learn.networks.gait import GaitNetwork
 from simradar.learn.networks.mcl import MCL, IdradCNN, NarrowMCL
+from simradar.learn.networks.motion import MotionNetwork
 from simradar.learn.networks.points import PointNetwork
 from simradar.settings import unknown
 
 NETWORKS: dict[str, type[Network]] = {
+    "motion": MotionNetwork,
     "points": PointNetwork,
     "gait": GaitNetwork,
     "mc3dcnn": MultiChannel3DCNN,

@@ -17,6 +17,7 @@ class Network(nn.Module):
     windows_to_converge: ClassVar[int] = 20_000  # sets the default number of epochs
     most_epochs: ClassVar[int] = 60  # unless little data would be drawn more often than this
     heavy: ClassVar[bool] = True  # large enough for 16-bit arithmetic to pay on a CPU
+    any_radar: ClassVar[bool] = False  # see `Preprocessing`; body then has a signal's `conditions` too
 
     head: nn.Module
 
@@ -31,6 +32,10 @@ class Network(nn.Module):
     def verdicts(self, signal: Tensor, summary: Tensor) -> list[Tensor]:
         """The logits, then those of any parts that must also learn the task alone."""
         return [self(signal, summary)]
+
+    def posed(self, signal: Tensor, summary: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits, and (window, every other frame, joint, 3). Few networks have that."""
+        raise NotImplementedError
 
     def per_class_layers(self) -> list[nn.Module]:
         """The layers with outputs for each class, which fine-tuning on other classes has to rebuild."""
