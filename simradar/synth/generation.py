@@ -28,6 +28,8 @@ def generate(
     people: int | None = None,
     company: Names | None = None,
     seed: int | None = None,
+    frailty: float | tuple[float, float] | None = None,
+    stroke: float | None = None,
     raw: bool | None = None,
     spectrogram: bool | None = None,
     placement: Placement | Changes | None = None,
@@ -56,7 +58,7 @@ def generate(
         "radars": radars, "activities": activities, "motion": motion, "subjects": subjects,
         "first_subject": first_subject, "recordings": recordings, "seconds": seconds, "people": people,
         "company": company, "seed": seed, "raw": raw, "spectrogram": spectrogram, "placement": placement,
-        "room": room, "physics": physics, "variation": variation,
+        "room": room, "physics": physics, "variation": variation, "frailty": frailty, "stroke": stroke,
     }  # fmt: skip
     plan, out = Plan(as_ordered(recipe, named)), Path(out)
     report = progress or (lambda done, total: None)

@@ -289,6 +289,8 @@ def simulate(
     recording: int = 0,
     recipe: Recipe | str | Path | None = None,
     seed: int | None = None,
+    frailty: float | tuple[float, float] | None = None,
+    stroke: float | None = None,
     seconds: float | None = None,
     people: int | None = None,
     company: Names | None = None,
@@ -312,7 +314,7 @@ def simulate(
     named = {
         "seed": seed, "seconds": seconds, "people": people, "company": company, "motion": motion, "raw": raw,
         "spectrogram": spectrogram, "placement": placement, "room": room, "physics": physics,
-        "variation": variation,
+        "variation": variation, "frailty": frailty, "stroke": stroke,
     }  # fmt: skip
     return _ordered(radar, activity, subject, recording, recipe, named).recording()
 
