@@ -217,7 +217,7 @@ def _steer(
                 target = min(target, math.sqrt(0.8 * agility[person] ** 4 * distance_m))
             change_mps2 = min(max(4.0 * (target - speed), -push_mps2), push_mps2)
             speed = min(speed + _STEP_S * change_mps2, math.sqrt(2 * push_mps2 * room_m), 8.0 * room_m)
-            hindered = person_m < 0.6 or (len(people) > 1 and wall_m < 0.05) or furniture_m < 0.05
+            hindered = person_m < 0.6 or (len(people) > 1 and wall_m < 0.05)
             blocked_s[person] = blocked_s[person] + _STEP_S if hindered and wish > 0 else 0.0
 
             people[person, 0] = x + _STEP_S * speed * math.cos(heading)
