@@ -82,17 +82,18 @@ class Piece:
         return self.size_m[2]
 
     @cached_property
-    def _axes(self) -> np.ndarray:
+    def axes(self) -> np.ndarray:
+        """(2, 2): its heading and its left, as directions on the room's floor."""
         cos, sin = math.cos(self.heading_rad), math.sin(self.heading_rad)
         return np.array([[cos, sin], [-sin, cos]])
 
     def to_room_m(self, own_m: np.ndarray) -> np.ndarray:
         """Places (..., 2) in its own frame, as places on the room's floor."""
-        return np.asarray(own_m) @ self._axes + self.position_m
+        return np.asarray(own_m) @ self.axes + self.position_m
 
     def to_own_m(self, room_m: np.ndarray) -> np.ndarray:
         """The inverse of `to_room_m`."""
-        return (np.asarray(room_m) - self.position_m) @ self._axes.T
+        return (np.asarray(room_m) - self.position_m) @ self.axes.T
 
     def outline_m(self, margin_m: float = 0.0) -> np.ndarray:
         """(4, 2): its corners on the room's floor, anticlockwise, with each side moved out by `margin_m`."""

@@ -43,7 +43,7 @@ class Floor:
 
         low_m, high_m = np.min(self.area.corners_m, axis=0), np.max(self.area.corners_m, axis=0)
         cells = np.clip((high_m - low_m) / _CELL_M, 8, _MOST_CELLS).astype(int)
-        axes_m = (np.linspace(*span, 2 * n + 1)[1::2] for *span, n in zip(low_m, high_m, cells, strict=True))
+        axes_m = (np.linspace(low_m[axis], high_m[axis], 2 * cells[axis] + 1)[1::2] for axis in range(2))
         places_m = np.stack(np.meshgrid(*axes_m), axis=-1)
         inside = self.area.clearance_m(places_m) >= 0
         parts = label(inside & (self.clearance_m(places_m) >= PASSING_M))[0]

@@ -49,6 +49,12 @@ def generate(
     motion: Annotated[
         Path | None, Option(help="A BVH file or folder, in place of the activities. A sub-folder is a class.")
     ] = None,
+    room: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="lab, corridor, open, or a furnished bedroom or living_room. [default: lab]"
+        ),
+    ] = None,
     height: Height = None,
     tilt: Tilt = None,
     seed: Annotated[
@@ -90,6 +96,7 @@ def generate(
             recordings=recordings,
             seconds=seconds,
             people=people,
+            room=None if room is None else {"preset": room},
             seed=seed,
             raw=raw or None,
             spectrogram=spectrogram or None,

@@ -9,12 +9,14 @@ from numba import njit
 from numpy.typing import NDArray
 
 from kinematics import SEGMENTS, Subject, surface_points
-from simradar.scene.shadows import shade
+from simradar.scene.shadows import hide, shade
+from simradar.scene.solids import Solids
 
 # Together, and with shadows, these give the −8 dBsm measured on real people at 77 GHz.
 SPECULAR_POWER = 0.095  # relative to a conductor
 DIFFUSE_M2_PER_M2 = 0.47  # facing the radar; it falls as cos²
 IS_ARM = np.array([name.endswith(("arm", "hand")) for name in SEGMENTS])
+_NO_FURNITURE = Solids.of(())
 
 
 @dataclass(frozen=True)
@@ -67,13 +69,14 @@ class Scatterers:
         centres_m: NDArray[np.float64],
         rotations: NDArray[np.float64],
         shadows: bool,
+        solids: Solids = _NO_FURNITURE,
     ) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
         """Points (time, scatterer, 3) relative to the eye and turned by `view`, and (time, scatterer) σ^¼.
 
         The fourth root is one leg's share of the echo's amplitude, shadows included.
         """
         body = self.semi_axes_m, self.part, self.position_m, self.normal, self.strength
-        return _seen_from(eye_m, view, centres_m, rotations, *body, shadows)
+        return _seen_from(eye_m, view, centres_m, rotations, *body, shadows, solids)
 
 
 @njit(inline="always", fastmath=True)
@@ -97,6 +100,7 @@ def _seen_from(
     normal: NDArray[np.float64],
     strength: NDArray[np.float64],
     shadows: bool,
+    solids: Solids,
 ) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
     points = np.empty((len(centres_m), len(parts), 3))
     roots = np.empty((len(centres_m), len(parts)), np.float32)
@@ -129,4 +133,5 @@ def _seen_from(
             rcs[index] = np.sqrt(np.sqrt(rcs[index]))
         if shadows:
             shade(rcs, in_room, parts, eye_m, centre, rotations[time], semi_axes_m)
+        hide(rcs, in_room, eye_m, solids)
     return points, roots

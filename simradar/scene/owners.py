@@ -41,6 +41,16 @@ def _norm(points_m: NDArray[np.float64], knot: int, point: int) -> float:
     )
 
 
+@njit(inline="always", fastmath=True)
+def _speed_spread_mps(points_m: NDArray[np.float64], point: int, mean_mps: float, duration_s: float) -> float:
+    """How far a point's speed strays within the frame, as that of a fan's blade does."""
+    spread_mps, step_s = 0.0, duration_s / (len(points_m) - 1)
+    for knot in range(len(points_m) - 1):
+        speed_mps = (_norm(points_m, knot + 1, point) - _norm(points_m, knot, point)) / step_s
+        spread_mps = max(spread_mps, abs(speed_mps - mean_mps))
+    return spread_mps
+
+
 @njit(cache=True, fastmath=True, nogil=True, error_model="numpy")
 def _claim(
     owners: NDArray[np.int16],
@@ -65,9 +75,13 @@ def _claim(
         end_m = (_norm(legs_m, -1, there) + _norm(legs_m, -1, back)) / 2
         range_m, speed = (start_m + end_m) / 2 + offset_m, (end_m - start_m) / duration_s
         sine, power = legs_m[0, back, 0] / _norm(legs_m, 0, back), amplitude[1, path] ** 2
+        spread = 0.0  # in Doppler cells, to each side
+        if owner[path] == ROOM and start_m != end_m:
+            spread = _speed_spread_mps(legs_m, there, speed, duration_s) / velocity_cell_mps
+            power /= 1 + min(2 * spread, 2 * max_speed_mps / velocity_cell_mps)
         for point in range(len(points)):
             turns = (velocities[point] - speed) / (2 * max_speed_mps)
-            miss = ((turns - np.rint(turns)) * 2 * max_speed_mps / velocity_cell_mps) ** 2
+            miss = max(0.0, abs(turns - np.rint(turns)) * 2 * max_speed_mps / velocity_cell_mps - spread) ** 2
             miss += ((ranges_m[point] - range_m) / range_cell_m) ** 2
             # A main lobe near exp(−miss), whose tail stands for the sidelobes.
             share = power / ((1 + miss / 8) ** 8 * (1 + ((sines[point] - sine) / SINE_WIDTH) ** 2))

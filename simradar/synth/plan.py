@@ -133,4 +133,4 @@ def _check_radar(recipe: Recipe, radar: Radar) -> None:
     if recipe.seconds < radar.frame.period_s:
         raise InputError(f"{recipe.seconds:g} s is less than one frame of radar '{radar.name}'.")
     for walls in (0.0, 1.0):
-        floor_plan(recipe, radar, (walls, walls))
+        floor_plan(recipe, radar, (walls, walls, walls))

@@ -15,6 +15,7 @@ from simradar.errors import InputError
 from simradar.files import write_text
 from simradar.radar import Radar
 from simradar.radar.model import load_radar, radar_from_table
+from simradar.scene.meshes import MeshFile
 from simradar.scene.room import Room
 from simradar.settings import Frozen, Span, merged, read_toml, unknown, within
 
@@ -45,6 +46,7 @@ class Physics(Frozen):
     body_shadows: bool = True
     clutter: bool = True
     room_shadows: bool = True
+    furniture_shadows: bool = Field(True, exclude_if=bool)
     floor_bounce: bool = True
     wall_bounce: bool = True
     high_pass: bool = True
@@ -143,7 +145,10 @@ class Recipe(Frozen):
 
     def rooted(self, folder: Path) -> Self:
         """With the files that it names made absolute, so that workers and later runs find them."""
-        furniture = [piece.changed(file=(folder / piece.file).resolve()) for piece in self.room.furniture]
+        furniture = [
+            piece.changed(file=(folder / piece.file).resolve()) if isinstance(piece, MeshFile) else piece
+            for piece in self.room.furniture
+        ]
         return self.changed(
             motion=self.motion and (folder / self.motion).resolve(), room={"furniture": furniture}
         )

@@ -16,6 +16,7 @@ from pydantic import NonNegativeInt
 import kinematics
 import simradar
 from kinematics import JOINTS, Area, Motion
+from kinematics.navigation.floor import Floor
 from simradar.data.cubes import CubeProcessor
 from simradar.data.recording import Recording, joined
 from simradar.data.store import load_recording, read_header
@@ -26,6 +27,7 @@ from simradar.radar.model import physical_limits
 from simradar.radar.paths import EchoPaths, knot_times_s
 from simradar.render.receiver import Impairments, Receiver
 from simradar.scene.body import Scatterers
+from simradar.scene.furnishing import Furnishing
 from simradar.scene.owners import point_owners
 from simradar.scene.room import Room, draw_layout
 from simradar.scene.scene import Scene
@@ -98,7 +100,7 @@ class Simulation(Frozen):
         detection = self.radar.detection.changed(range_bias_m=0, channel_weights=())
         return self.radar.changed(
             mount={
-                "height_m": max(0.05, mount.height_m + drawn["height_m"]),
+                "height_m": float(np.clip(mount.height_m + drawn["height_m"], 0.05, 10)),
                 "tilt_deg": float(np.clip(mount.tilt_deg + drawn["tilt_deg"], -90, 90)),
             },
             detection=detection.stricter(drawn["threshold_db"]).model_dump(),
@@ -121,11 +123,19 @@ class Simulation(Frozen):
     @cached_property
     def scene(self) -> Scene:
         radar, physics, rng = self.varied_radar, self.recipe.physics, self._rng("room")
+        mount = radar.assumed_mount
+        eye_m = np.array([0, 0, mount.height_m])
         with kinematics_errors():
-            sides_m, area, spot = floor_plan(self.recipe, self.radar, (rng.random(), rng.random()))
-            motions = self._draw_motions(area, spot)
-        eye_m = np.array([0, 0, radar.assumed_mount.height_m])
-        layout = draw_layout(self.recipe.room, sides_m, area, eye_m, radar.wavelength_m, rng)
+            plan = floor_plan(self.recipe, self.radar, (rng.random(), rng.random(), rng.random()), mount)
+            things = Furnishing.draw(
+                self.recipe.room.furniture, plan.area, plan.walls, self._rng("furniture")
+            )
+            motions = self._draw_motions(plan.area, plan.spot)
+        furniture = [piece for piece in things.obstacles if piece not in things.fan_stands]
+        layout = draw_layout(self.recipe.room, plan, eye_m, radar.wavelength_m, rng)
+        layout = layout.with_furniture(furniture, eye_m, rng)
+        floor = Floor(plan.area, things.obstacles)
+        movers = things.movers(floor, plan.walls, layout.ceiling_m, self._rng("movers"))
         subjects = [motion.subject for motion in motions]
         specular, diffuse, arms = (
             10 ** (self._drawn[f"{kind}_db"] / 10) for kind in ("specular", "diffuse", "arms")
@@ -142,6 +152,9 @@ class Simulation(Frozen):
             ],
             body_shadows=physics.body_shadows,
             room_shadows=physics.room_shadows,
+            furniture=furniture,
+            furniture_shadows=physics.furniture_shadows,
+            movers=movers if physics.clutter else (),
         )
 
     def _draw_motions(self, area: Area, spot: Area) -> list[Motion]:
@@ -246,7 +259,7 @@ class Simulation(Frozen):
                 "version": simradar.__version__,
                 **self.recipe.model_dump(mode="json", exclude=SELECTION),
                 "radar": self.radar.model_dump(mode="json"),
-                "mesh_sha256": [_digest(piece.file) for piece in self.recipe.room.furniture],
+                "mesh_sha256": [_digest(mesh.file) for mesh in self.recipe.room.meshes],
             },
             "activity": self.activity,
             "subject": self.subject,

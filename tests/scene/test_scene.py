@@ -7,7 +7,7 @@ import kinematics
 from simradar import InputError, Recipe, simulate
 from simradar.radar.paths import GHOST, ROOM
 from simradar.scene.body import Scatterers
-from simradar.scene.furniture import Furniture
+from simradar.scene.meshes import MeshFile
 from simradar.scene.room import PERMITTIVITY, Mirror
 from simradar.scene.shadows import DEEPEST, transmission
 from simradar.synth.simulation import Simulation
@@ -130,7 +130,7 @@ def test_furniture_echoes_from_its_near_face(iwr1443, tmp_path):
     points = points[points[:, 1] > 2]
     assert points[points[:, 4].argmax(), 1] == approx(4.75, abs=0.1)
     with pytest.raises(InputError, match="unit_m"):
-        Furniture(file=tmp_path / "cupboard.stl").mesh()
+        MeshFile(file=tmp_path / "cupboard.stl").mesh()
 
 
 def test_the_corridor_is_narrow_and_a_tilt_turns_the_frame(iwr1443):

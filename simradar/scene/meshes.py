@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import PositiveFloat
 
 from simradar.errors import InputError
+from simradar.scene.solids import face_rcs_m2
 from simradar.settings import Frozen
 
 if TYPE_CHECKING:
@@ -17,17 +18,11 @@ if TYPE_CHECKING:
 POINTS = 200
 MAX_BYTES = 200_000_000
 MAX_SIZE_M = 50.0
-DIFFUSE_M2_PER_M2 = 0.05  # facing the radar; it falls as cos²
-GLARE_M2_PER_M2 = 2.0  # within about 6° of the normal
-GLARE_EXPONENT = 100
 
 
-class Furniture(Frozen):
+class MeshFile(Frozen):
     file: Path
-    position_m: tuple[float, float] = (
-        0.0,
-        0.0,
-    )  # where the mesh's origin goes; its lowest point rests on the floor
+    position_m: tuple[float, float] = (0.0, 0.0)  # of the mesh's origin; its lowest point rests on the floor
     turn_deg: float = 0.0
     unit_m: PositiveFloat = 1.0
     up: Literal["y", "z"] | None = None  # None means y for glTF, as that format requires, and otherwise z
@@ -58,9 +53,7 @@ class Furniture(Frozen):
         points, faces = sample_surface(mesh, POINTS, seed=int(rng.integers(2**31)))[:2]
         look = (eye_m - points) / np.linalg.norm(eye_m - points, axis=1, keepdims=True)
         cosine = (look * mesh.face_normals[faces]).sum(axis=1)
-        rcs_m2 = (
-            mesh.area / POINTS * (DIFFUSE_M2_PER_M2 * cosine**2 + GLARE_M2_PER_M2 * cosine**GLARE_EXPONENT)
-        )
+        rcs_m2 = face_rcs_m2(mesh.area / POINTS, cosine)
         return np.asarray(points)[cosine > 0], rcs_m2[cosine > 0]
 
 
