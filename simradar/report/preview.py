@@ -17,11 +17,12 @@ from simradar.data.summary import info, summary_table, unread_recordings
 from simradar.errors import InputError
 from simradar.report.page import write_page
 from simradar.report.pictures import cube_figure, recording_figures
+from simradar.report.preview_room import VIEWS, RoomView
+from simradar.settings import listed
 
 EXAMPLES = 12
 SECONDS = 10.0
 RAW_FRAME = 15
-TALLEST_M = 2.0
 BONES = [(joint, JOINTS[parent]) for joint, parent in zip(JOINTS, PARENTS, strict=True) if parent >= 0]
 
 Example = tuple[Recording, NDArray[np.int16] | None]  # with one raw frame, where there is one
@@ -39,15 +40,7 @@ def show(path: str | Path, out: str | Path | None = None, summary: dict[str, Any
     page = Path(out or (path / "preview.html" if path.is_dir() else path.with_suffix(".html")))
     if page.suffix.lower() not in (".html", ".htm"):
         page /= "preview.html"
-    sections = (
-        {
-            "recording": recording,
-            "animation": _animation(recording),
-            "figures": recording_figures(recording)
-            + ([cube_figure(recording.radar, adc)] if adc is not None and recording.radar else []),
-        }
-        for recording, adc in _examples(path)
-    )
+    sections = (_section(*example) for example in _examples(path))
     table = summary_table(summary)
     return write_page(
         page,
@@ -57,6 +50,23 @@ def show(path: str | Path, out: str | Path | None = None, summary: dict[str, Any
         damaged=unread_recordings(summary),
         sections=sections,
     )
+
+
+def _section(recording: Recording, adc: NDArray[np.int16] | None) -> dict[str, Any]:
+    view, figures = RoomView.of(recording), recording_figures(recording)
+    if len(view.boxes_m):
+        figures.insert(0, view.figure())
+    if adc is not None and recording.radar:
+        figures.append(cube_figure(recording.radar, adc))
+    doing = () if recording.person_activity is None else recording.person_activity.T.ravel().tolist()
+    return {
+        "recording": recording,
+        "title": recording.activity
+        or listed([name for name in dict.fromkeys(doing) if name])
+        or "Unlabelled",
+        "animation": _animation(recording, view),
+        "figures": figures,
+    }
 
 
 def _examples(path: Path) -> Iterator[Example]:
@@ -91,27 +101,26 @@ def _raw_frame(header: Header) -> NDArray[np.int16] | None:
     return None
 
 
-def _animation(recording: Recording) -> dict[str, Any] | None:
+def _animation(recording: Recording, view: RoomView) -> dict[str, Any] | None:
     """Frames for the page's player, in whole centimetres."""
-    points, joints, names = recording.points, recording.joints_m, recording.joint_names
-    if points is None and joints is None:
+    points, names, doing = recording.points, recording.joint_names, recording.person_activity
+    if points is None and view.joints_m is None:
         return None
-    # Ghosts land far away, so the view fits the skeleton where there is one.
-    shown = [np.reshape(a[..., :3], (-1, 3)) for a in (joints, points) if a is not None and a.size][:1]
-    spans = np.array([np.nanquantile(a, [0.02, 0.98], axis=0) for a in shown] + [np.zeros((2, 3))])
-    if joints is None:
-        spans[..., 2] = spans[..., 2].clip(-TALLEST_M, TALLEST_M)
+    low_m, high_m = view.bounds_m.tolist()
     return {
         "rate": recording.frame_rate_hz,
         "frames": recording.frames,
-        "low": (spans[:, 0].min(axis=0) - 0.4).tolist(),
-        "high": (spans[:, 1].max(axis=0) + 0.4).tolist(),
+        "low": low_m,
+        "high": high_m,
+        "radar": _centimetres(view.radar_m),
+        "furniture": [list(map(_centimetres, view.outlines_m(axes))) for axes in VIEWS.values()],
+        "labels": None if doing is None else [", ".join(frame) for frame in doing.tolist()],
         "offsets": recording.point_offsets.tolist(),
-        "points": None if points is None else _centimetres(points[:, :4]),
-        "joints": None if joints is None else _centimetres(joints),
+        "points": None if points is None else _centimetres(np.c_[view.points_m, points[:, 3]]),
+        "joints": None if view.joints_m is None else _centimetres(view.joints_m),
         "bones": [(names.index(a), names.index(b)) for a, b in BONES if a in names and b in names],
     }
 
 
-def _centimetres(metres: NDArray[np.float32]) -> Any:
+def _centimetres(metres: NDArray[np.float64]) -> Any:
     return np.nan_to_num(metres * 100).round().astype(int).tolist()

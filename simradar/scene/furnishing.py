@@ -24,7 +24,7 @@ _FROM_RADAR_M = 1.0  # nobody hangs a fan or a curtain right in front of it
 _RAIL_M, _OFF_WALL_M = 2.3, 0.15
 _PLACE = ("position_m", "turn_deg")
 _SETTINGS: dict[str, tuple[str, ...]] = {
-    **{kind: (*_PLACE, "size_m") for kind in SIZES_M},
+    **dict.fromkeys(map(str, SIZES_M), (*_PLACE, "size_m")),
     **dict.fromkeys(STANDING_FANS, (*_PLACE, "rpm")),
     "ceiling_fan": ("position_m", "rpm"),
     "curtain": _PLACE,
@@ -59,6 +59,15 @@ class BuiltIn(Frozen):
         if self.size_m:
             self.piece(np.random.default_rng(0))
         return self
+
+    @classmethod
+    def of(cls, piece: Piece) -> Self:
+        """The entry that puts this piece where it is, to the millimetre."""
+        turn_deg = round((math.degrees(piece.heading_rad) + 270) % 360 - 180, 2)
+        position_m, size_m = (
+            np.round(lengths_m, 3).tolist() for lengths_m in (piece.position_m, piece.size_m)
+        )
+        return cls(kind=piece.kind, position_m=position_m, turn_deg=turn_deg, size_m=size_m)
 
     @property
     def stands(self) -> bool:

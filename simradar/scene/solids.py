@@ -1,6 +1,7 @@
 """Beds, chairs, sofas and tables as boxes, which echo and which hide what is behind them."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -37,6 +38,12 @@ class Solids(NamedTuple):
         for (piece, _), centre_m, own in zip(boxes, centres_m, axes, strict=True):
             centre_m[:2], own[:2, :2] = piece.to_room_m(centre_m[:2]), piece.axes
         return cls(centres_m, axes, np.ptp(spans_m, axis=2) / 2, np.array([PASSED[p.kind] for p, _ in boxes]))
+
+    @property
+    def corners_m(self) -> NDArray[np.float64]:
+        """(box, 8, 3)."""
+        signs = np.array(list(product((-1, 1), repeat=3)))
+        return self.centres_m[:, None] + (signs * self.halves_m[:, None]) @ self.axes
 
     def with_image(self, axis: int, at_m: float) -> Self:
         """These and their images in a mirror, which stand in the way of a ray before it bounces."""

@@ -27,7 +27,7 @@ from simradar.radar.model import physical_limits
 from simradar.radar.paths import EchoPaths, knot_times_s
 from simradar.render.receiver import Impairments, Receiver
 from simradar.scene.body import Scatterers
-from simradar.scene.furnishing import Furnishing
+from simradar.scene.furnishing import BuiltIn, Furnishing
 from simradar.scene.owners import point_owners
 from simradar.scene.room import Room, draw_layout
 from simradar.scene.scene import Scene
@@ -240,6 +240,11 @@ class Simulation(Frozen):
             "intensity": self.radar.intensity,
             "recipe": self.stored,
         }
+        if scene.furniture:
+            drawn = [
+                BuiltIn.of(piece).model_dump(mode="json", exclude_defaults=True) for piece in scene.furniture
+            ]
+            truth["recipe"] = self.stored | {"furniture": drawn}
         if names:
             truth |= {
                 "joints_m": scene.to_radar_frame(scene.joints_m(time_s)).astype(np.float32),

@@ -16,7 +16,7 @@ function drawPanel(pen, clip, frame, panel, left, width, height) {
 
   Object.assign(pen, {font: "12px sans-serif", fillStyle: "#1c2430", strokeStyle: "#e3e7ec", lineWidth: 1});
   pen.textAlign = "left";
-  pen.fillText(panel.title, x0, 15);
+  pen.fillText(panel.title + (clip.labels && !left ? `: ${clip.labels[frame]}` : ""), x0, 15);
   pen.textAlign = "center";
   for (const m of ticks(across)) { line(x(m), y0, x(m), y1); pen.fillText(m, x(m), y1 + 14); }
   for (const m of ticks(up)) { line(x0, y(m), x1, y(m)); pen.fillText(m, x0 - 11, y(m) + 4); }
@@ -26,8 +26,15 @@ function drawPanel(pen, clip, frame, panel, left, width, height) {
   pen.rotate(-Math.PI / 2);
   pen.fillText(AXES[up], 0, 0);
   pen.restore();
-  pen.fillRect(x(0) - 4, y(0) - 4, 8, 8);
+  pen.fillRect(x(clip.radar[across] / 100) - 4, y(clip.radar[up] / 100) - 4, 8, 8);
   pen.strokeRect(x0, y0, x1 - x0, y1 - y0);
+
+  pen.fillStyle = "#d9c7a888";
+  for (const outline of clip.furniture[across]) {
+    pen.beginPath();
+    for (const [a, b] of outline) pen.lineTo(x(a / 100), y(b / 100));
+    pen.fill();
+  }
 
   const place = point => [x(point[across] / 100), y(point[up] / 100)];
   Object.assign(pen, {strokeStyle: panel.points ? "#c3c9d1" : "#1c2430", lineWidth: 2});
