@@ -388,9 +388,10 @@ def check_radar(radar: Radar) -> None:
 def render_again(path: str | Path) -> Iterator[NDArray[np.int16]]:
     """A synthetic recording's raw frames (loop, tx, rx, sample, 1 or 2), from the recipe in its file."""
     simulation = Simulation.of_file(path)
-    if simulation.clip:  # the file holds neither the notes on the clip's rig nor which axis was taken as up
+    if simulation.scene.motions:  # the file holds neither how a clip was read nor how activities were acted
         start = load_recording(path, frames=slice(PIECE_FRAMES))
         joints_m = simulation.truth(start.time_s)["joints_m"]
         if start.joints_m is None or not np.allclose(joints_m, start.joints_m, atol=1e-4):
-            raise InputError(f"{path}: its clip is now read in another way. Generate it anew.")
+            changed = "its clip is now read" if simulation.clip else "its people now move"
+            raise InputError(f"{path}: {changed} in another way. Generate it anew.")
     return simulation.cubes()
