@@ -1,17 +1,19 @@
-"""The two kinds of activity, and the style in which someone does them. Each file in `activities/` is one."""
+"""The kinds of activity, and the style in which someone does them. Each file in `activities/` is one."""
 
 import math
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from kinematics.body.subject import Subject
+from kinematics.moves import Move, State
 from kinematics.navigation.area import Area
 from kinematics.navigation.steering import Path
 from kinematics.pose import Pose
+from kinematics.seats import Seat
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,11 @@ class Style:
         return low + (high - low) * (1 + math.erf(deviate / math.sqrt(2))) / 2
 
 
+def agility(style: Style) -> float:
+    """How briskly someone starts, stops and turns; about 1 for a fit adult."""
+    return style.factor("agility", 0.17, 0.1) * (1 - 0.45 * style.subject.frailty)
+
+
 @dataclass(frozen=True)
 class Exercise:
     """Done on the spot: `animate(style, time_s)` poses a person at the origin, facing +x."""
@@ -64,4 +71,43 @@ class Gait:
     travels: ClassVar[bool] = True
 
 
-Activity = Exercise | Gait
+class Situation(NamedTuple):
+    """What someone is doing as an event begins, and the furniture that it leaves or makes for."""
+
+    posture: str  # stand, walk, sit or lie
+    support: str = "floor"  # or chair, sofa or bed
+
+
+@dataclass(frozen=True)
+class Posture:
+    """Held off the feet: `move(style, state, seconds)` stays in it for that long.
+
+    `supports` says how common it is on the floor and on each kind of furniture.
+    """
+
+    move: Callable[[Style, State, float], Move]
+    supports: Mapping[str, float]
+    travels: ClassVar[bool] = False
+
+
+@dataclass(frozen=True)
+class Event:
+    """Happens once: `move(style, state, seat)` goes on from any of its `situations`, which have weights.
+
+    Someone who is to sit or lie on furniture is first brought to stand before that `seat`.
+    """
+
+    move: Callable[[Style, State, Seat | None], Move]
+    situations: Mapping[Situation, float]
+    travels: ClassVar[bool] = False
+
+
+@dataclass(frozen=True)
+class Routine:
+    """Other activities in a random order: how many times each comes in a round, and its range of seconds."""
+
+    doings: Mapping[str, tuple[int, tuple[float, float]]]
+    travels: ClassVar[bool] = False
+
+
+Activity = Exercise | Gait | Posture | Event | Routine

@@ -9,6 +9,7 @@ from kinematics.body import skeleton
 from kinematics.body.subject import Subject
 from kinematics.curves import RATE_HZ, spline
 from kinematics.errors import KinematicsError
+from kinematics.furniture import Piece
 from kinematics.script import Script
 
 MARGIN_S = 0.3  # a motion runs this long before 0 and after its end
@@ -29,7 +30,9 @@ class GaitTruth:
 class Motion:
     """Knots (k, channel) from `-MARGIN_S` on, and the solver that turns them into joints.
 
-    `progress` (2, k) is the speed along the path and the steps per second.
+    `progress` (2, k) is the speed along the path and the steps per second. `furniture` is all that stands
+    in the room while it lasts: what it was given, and what its activities brought along to sit or lie on.
+    People who move together have the same.
     """
 
     subject: Subject
@@ -37,6 +40,7 @@ class Motion:
     knots: np.ndarray = field(repr=False)
     solve: Callable[[Subject, np.ndarray], np.ndarray] = field(repr=False)
     progress: np.ndarray | None = field(default=None, repr=False)
+    furniture: tuple[Piece, ...] = ()
 
     @property
     def seconds(self) -> float:

@@ -7,12 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from kinematics.activities import ACTIVITIES
-from kinematics.activity import Gait, Style
+from kinematics.activity import Gait, Style, agility
 from kinematics.body.subject import Subject
 from kinematics.curves import RATE_HZ, ease, wander
 from kinematics.errors import KinematicsError
+from kinematics.furniture import Piece
+from kinematics.life.company import improvise_together, is_daily_life
+from kinematics.life.stage import SWAY_ROOM_M, Stage
 from kinematics.motion import MARGIN_S, Motion, knot_times_s
 from kinematics.navigation.area import Area
+from kinematics.navigation.floor import Floor
 from kinematics.navigation.pacing import pace_lane
 from kinematics.navigation.routes import ROUTES, Route
 from kinematics.navigation.steering import PERSONAL_SPACE_M, Intent, Path, steer
@@ -20,7 +24,8 @@ from kinematics.pose import Pose, solve_joints
 from kinematics.script import Script
 
 _RUN_UP_S = 3.0  # planned but not kept, so that a recording starts and ends in mid-stride
-_SWAY_ROOM_M, _EXERCISE_ROOM_M = 0.08, 0.35
+_EXERCISE_ROOM_M = 0.35
+_ELBOW_ROOM_M = 0.6  # from furniture
 _BLEND_S = 0.8
 _SHORTEST_EPISODE_S = 3.0  # time to get going and to stop again
 
@@ -34,13 +39,17 @@ def perform(
     route: str = "free",
     facing_spread_rad: float = math.pi,
     pace: float = 1.0,
+    furniture: Sequence[Piece] = (),
 ) -> Motion:
     """One person doing one activity, already under way at time 0.
 
     A gait follows `route` at `pace` times the person's own speed. An exercise is done somewhere
-    in the area, facing the origin to within `facing_spread_rad`.
+    in the area, facing the origin to within `facing_spread_rad`. An event happens once, between
+    whatever leads up to it and follows it. People walk round the `furniture`, and sit and lie on it. If none
+    of it suits the activity, that brings its own, which `Motion.furniture` then lists too.
     """
-    return perform_together([subject], [activity], seconds, rng, area, route, facing_spread_rad, pace)[0]
+    manner = route, facing_spread_rad, pace
+    return perform_together([subject], [activity], seconds, rng, area, *manner, furniture=furniture)[0]
 
 
 def perform_together(
@@ -53,11 +62,13 @@ def perform_together(
     facing_spread_rad: float = math.pi,
     pace: float = 1.0,
     episode_s: float = 12.0,
+    furniture: Sequence[Piece] = (),
 ) -> list[Motion]:
     """Several people who keep out of each other's way; the rest is as in `perform`.
 
     The first starts with `activities[0]`, the others with any of them. After about `episode_s`
-    (`math.inf` for never) each comes to a halt and takes up another.
+    (`math.inf` for never) each comes to a halt and takes up another. Walks and transitions between
+    them take extra time, and `daily` goes on for up to five times as long.
     """
     if not subjects or not activities:
         raise KinematicsError("a performance needs at least one subject and one activity")
@@ -66,7 +77,13 @@ def perform_together(
     for person in range(len(subjects)):
         first = activities[int(rng.integers(len(activities))) if person else 0]
         scripts.append(Script.draw(first, activities, seconds, episode_s, rng))
-    return enact(subjects, scripts, rng, area, route, facing_spread_rad, pace, may_stray=len(activities) == 1)
+    if any(map(is_daily_life, scripts)):
+        _check(subjects, scripts, route, pace)
+        stage = Stage(area, tuple(furniture), route, facing_spread_rad, pace)
+        return improvise_together(subjects, scripts, stage, rng)
+    return enact(
+        subjects, scripts, rng, area, route, facing_spread_rad, pace, len(activities) == 1, furniture
+    )
 
 
 def enact(
@@ -78,6 +95,7 @@ def enact(
     facing_spread_rad: float = math.pi,
     pace: float = 1.0,
     may_stray: bool = True,
+    furniture: Sequence[Piece] = (),
 ) -> list[Motion]:
     """Each subject acts out their own script, all at once; the rest is as in `perform`.
 
@@ -87,18 +105,25 @@ def enact(
     time_s = knot_times_s(scripts[0].seconds, _RUN_UP_S)
     styles = [Style(subject, rng) for subject in subjects]
     only_gaits = all(ACTIVITIES[name].travels for script in scripts for name in script.activities)
-    floor = area.inset(_SWAY_ROOM_M if only_gaits else _EXERCISE_ROOM_M)
-    routes = _plan_routes(scripts, floor, route, rng)
+    floor = area.inset(SWAY_ROOM_M if only_gaits else _EXERCISE_ROOM_M)
+    furniture = tuple(furniture)
+    routes = _plan_routes(scripts, Floor(floor, furniture), route, rng)
     intents = [
         _intend(script, style, planned, time_s, route, facing_spread_rad, pace)
         for script, style, planned in zip(scripts, styles, routes, strict=True)
     ]
     alone = len(scripts) == 1
-    paces = route == "straight" and alone and only_gaits
-    paths = [pace_lane(intents[0], floor, time_s, rng)] if paces else steer(intents, floor, time_s)
-    if may_stray and alone and not scripts[0].changes_s and not only_gaits:
+    paces = (
+        route == "straight" and alone and only_gaits and not _is_blocked(routes[0], Floor(floor, furniture))
+    )
+    paths = [pace_lane(intents[0], floor, time_s, rng)] if paces else steer(intents, floor, time_s, furniture)
+    if may_stray and alone and not furniture and not scripts[0].changes_s and not only_gaits:
         styles = [replace(styles[0], floor=floor.seen_from(routes[0].start_m, intents[0].heading_rad))]
-    return [_animate(*person) for person in zip(scripts, styles, paths, strict=True)]
+    return [_animate(*person, furniture) for person in zip(scripts, styles, paths, strict=True)]
+
+
+def _is_blocked(lane: Route, floor: Floor) -> bool:
+    return bool(floor.clearance_m(np.linspace(*lane.waypoints_m, 50)).min() < _EXERCISE_ROOM_M)
 
 
 def _check_known(activities: Sequence[str]) -> None:
@@ -120,15 +145,17 @@ def _check(subjects: Sequence[Subject], scripts: Sequence[Script], route: str, p
         raise KinematicsError(f"pace must be between 0.1 and 2, not {pace}")
 
 
-def _plan_routes(scripts: Sequence[Script], floor: Area, route: str, rng: np.random.Generator) -> list[Route]:
+def _plan_routes(
+    scripts: Sequence[Script], floor: Floor, route: str, rng: np.random.Generator
+) -> list[Route]:
     """A route each, starting well apart if there is room, and at arm's length if not."""
     for apart_m in np.linspace(1.6, PERSONAL_SPACE_M, 30):
         routes: list[Route] = []
         for script in scripts:
-            planned = ROUTES[route](floor, script.seconds, rng)
-            starts_m = floor.sample_m(40, rng)
+            planned = ROUTES[route](floor.area, script.seconds, rng)
+            starts_m = floor.sample_m(40, rng, _ELBOW_ROOM_M)
             if ACTIVITIES[script.activities[0]].travels:
-                starts_m[0] = planned.start_m
+                starts_m[0] = floor.nearest_open_m(planned.start_m[None])[0]
             for other in routes:
                 starts_m = starts_m[np.hypot(*(starts_m - other.start_m).T) >= apart_m]
             if not len(starts_m):
@@ -174,11 +201,10 @@ def _intend(
     else:
         dx, dy = -planned.start_m
         heading_rad = math.atan2(dy, dx) + facing_spread_rad * rng.uniform(-1, 1)
-    agility = style.factor("agility", 0.17, 0.1) * (1 - 0.45 * style.subject.frailty)
-    return Intent(planned, heading_rad, speed_mps, agility)
+    return Intent(planned, heading_rad, speed_mps, agility(style))
 
 
-def _animate(script: Script, style: Style, path: Path) -> Motion:
+def _animate(script: Script, style: Style, path: Path, furniture: tuple[Piece, ...]) -> Motion:
     subject, time_s = style.subject, path.time_s
     blended = Pose(subject, len(time_s))
     for name, start_s, end_s in script.episodes:
@@ -192,8 +218,7 @@ def _animate(script: Script, style: Style, path: Path) -> Motion:
             pose.sink_to_reach_feet()
             settled = np.searchsorted(time_s, start_s + _BLEND_S)
             pose.move_to(path.position_m[:, settled], path.heading_rad[settled])
-        if not np.isfinite(pose.channels).all():
-            raise KinematicsError(f"kinematics/activities/{name}.py gave a pose that is not finite")
+        pose.check(name)
         if start_s == -math.inf:
             blended.channels[:, span] = pose.channels
         else:
@@ -206,4 +231,5 @@ def _animate(script: Script, style: Style, path: Path) -> Motion:
         np.ascontiguousarray(blended.channels[:, unused:-unused].T),
         solve_joints,
         np.array([path.speed_mps, blended.step_rate_hz])[:, unused:-unused],
+        furniture,
     )

@@ -12,12 +12,15 @@ from kinematics.body import skeleton
 from kinematics.body.subject import Subject
 from kinematics.body.vectors import Vector, add, cross, dot, scale, subtract, turn, unit
 from kinematics.curves import RATE_HZ, smooth
+from kinematics.errors import KinematicsError
 
 OUTWARD = np.array([[1.0], [-1.0]])  # the sign of "left" on each side
 _LEGS, _LEG_CHANNELS, _ARMS, _ARM_CHANNELS, _STEP_RATE = 10, 5, 20, 4, 28
+_TIP, _KNEES, _CHANNELS = 29, 31, 33
 _STANDING_EXTENSION = 0.994
 # A knee snaps as it locks, so the last of the leg's reach is approached ever more slowly.
 _FREE_EXTENSION, _SOFT_EXTENSION = 0.992, 0.0075
+_LEAST_EXTENSION = 0.2  # the calf meets the thigh
 
 
 class Pose:
@@ -29,7 +32,7 @@ class Pose:
 
     def __init__(self, subject: Subject, samples: int) -> None:
         self.subject = subject
-        self.channels = channels = np.zeros((_STEP_RATE + 1, samples))
+        self.channels = channels = np.zeros((_CHANNELS, samples))
         self.pelvis_m = channels[:3]
         self.heading, self.pelvis_yaw, self.pelvis_roll = channels[3:6]  # leftward; left hip up
         self.lean, self.side_lean, self.chest_yaw, self.nod = channels[6:_LEGS]  # forward; left
@@ -40,6 +43,10 @@ class Pose:
         self.arm_forward, self.arm_outward = arms[:, 0], arms[:, 1]  # from hanging
         self.arm_twist, self.elbow = arms[:, 2], arms[:, 3]  # forearm inward; bent
         self.step_rate_hz = channels[_STEP_RATE]  # moves nothing: a gait's record of its cadence
+        # The whole body, already turned to its heading, topples by this angle towards the room's x and y.
+        # For someone who lies, it points to the head, and a change of heading rolls them over.
+        self.tip = channels[_TIP:_KNEES]
+        self.knee_outward = channels[_KNEES:]
 
         self.pelvis_m[2] = subject.ankle_height_m + _STANDING_EXTENSION * subject.leg_m
         self.ankle_m[:, 1] = OUTWARD * subject.hip_offset_m
@@ -47,6 +54,17 @@ class Pose:
         self.foot_yaw[:] = OUTWARD * math.radians(7)
         self.arm_outward[:] = math.radians(8)
         self.elbow[:] = math.radians(15)
+
+    def __getitem__(self, span: slice) -> "Pose":
+        """A copy of some of its samples."""
+        channels = self.channels[:, span]
+        part = Pose(self.subject, channels.shape[1])
+        part.channels[:] = channels
+        return part
+
+    def check(self, activity: str) -> None:
+        if not np.isfinite(self.channels).all():
+            raise KinematicsError(f"the activity {activity!r} gave a pose that is not finite")
 
     def toe_pivot_m(self, pitch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """How far forward and up an ankle goes when its foot pitches about the ball."""
@@ -81,6 +99,7 @@ class Pose:
         rotation = np.array([[cos, -sin], [sin, cos]])
         for point_m in (self.pelvis_m, *self.ankle_m):
             point_m[:2] = rotation @ point_m[:2] + place_m[:, None]
+        self.tip[:] = rotation @ self.tip
         self.heading += heading_rad
         self.foot_yaw += heading_rad
 
@@ -102,6 +121,18 @@ _X, _Y, _Z = (1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0)
 
 
 @njit(cache=True)
+def tipped_axes(tip_x: float, tip_y: float) -> skeleton.Axes:
+    """The room's axes, turned without twist until the vertical has toppled by `Pose.tip`."""
+    angle = math.hypot(tip_x, tip_y)
+    if angle == 0:
+        return _X, _Y, _Z
+    cos, sin = tip_x / angle, tip_y / angle
+    up, along = turn(_Z, (cos, sin, 0.0), angle)
+    across = (-sin, cos, 0.0)
+    return subtract(scale(along, cos), scale(across, sin)), add(scale(along, sin), scale(across, cos)), up
+
+
+@njit(cache=True)
 def _put(joints_m: np.ndarray, first: int, points: tuple[Vector, ...]) -> None:
     for offset, point in enumerate(points):
         for axis in range(3):
@@ -110,7 +141,12 @@ def _put(joints_m: np.ndarray, first: int, points: tuple[Vector, ...]) -> None:
 
 @njit(cache=True, error_model="numpy")
 def _leg(
-    hip: Vector, hip_line: Vector, handles: np.ndarray, sizes_m: tuple[float, ...]
+    hip: Vector,
+    hip_line: Vector,
+    axes: skeleton.Axes,
+    handles: np.ndarray,
+    knee_left: float,
+    sizes_m: tuple[float, ...],
 ) -> tuple[Vector, ...]:
     _, thigh_m, shank_m, toe_ahead_m, toe_below_m = sizes_m
     to_ankle = subtract((handles[0], handles[1], handles[2]), hip)
@@ -118,15 +154,16 @@ def _leg(
     if extension > _FREE_EXTENSION:
         excess = (extension - _FREE_EXTENSION) / _SOFT_EXTENSION
         extension = _FREE_EXTENSION + _SOFT_EXTENSION * math.tanh(excess)
-    reach_m, down = extension * (thigh_m + shank_m), unit(to_ankle)
+    reach_m, down = max(extension, _LEAST_EXTENSION) * (thigh_m + shank_m), unit(to_ankle)
     along_m = (thigh_m**2 - shank_m**2 + reach_m**2) / (2 * reach_m)
-    foot_forward, foot_left = turn(_X, _Y, handles[3])
+    foot_forward, foot_left = turn(axes[0], axes[1], handles[3])
     # The kneecap faces between the hips and the foot.
     kneecap = unit(cross(down, add(scale(hip_line, 0.6), foot_left)))
+    kneecap, _ = turn(kneecap, cross(kneecap, down), knee_left)
     bulge_m = math.sqrt(max(thigh_m**2 - along_m**2, 0.0))
     knee = add(hip, add(scale(down, along_m), scale(kneecap, bulge_m)))
     ankle = add(hip, scale(down, reach_m))
-    foot_forward, foot_up = turn(foot_forward, _Z, handles[4])
+    foot_forward, foot_up = turn(foot_forward, axes[2], handles[4])
     toe = add(ankle, subtract(scale(foot_forward, toe_ahead_m), scale(foot_up, toe_below_m)))
     return hip, knee, ankle, toe
 
@@ -157,9 +194,10 @@ def _solve(
         row, joints = channels[t], joints_m[t]
         pelvis = (row[0], row[1], row[2])
         heading, pelvis_yaw, pelvis_roll, lean, side_lean, chest_yaw, nod = row[3:_LEGS]
-        hip_line, _ = turn(turn(_X, _Y, heading + pelvis_yaw)[1], _Z, pelvis_roll)
-        forward, left = turn(_X, _Y, heading)
-        up, forward = turn(_Z, forward, lean)
+        x, y, z = axes = tipped_axes(row[_TIP], row[_TIP + 1])
+        hip_line, _ = turn(turn(x, y, heading + pelvis_yaw)[1], z, pelvis_roll)
+        forward, left = turn(x, y, heading)
+        up, forward = turn(z, forward, lean)
         up, left = turn(up, left, side_lean)
         neck = add(pelvis, scale(up, spine_m[0]))
         head = add(neck, scale(turn(up, forward, nod)[0], spine_m[1]))
@@ -168,7 +206,8 @@ def _solve(
         for side in range(2):
             sign, first = 1.0 - 2 * side, side * skeleton.RIGHT
             hip = add(pelvis, scale(hip_line, sign * leg_m[0]))
-            leg = _leg(hip, hip_line, row[_LEGS + side * _LEG_CHANNELS :], leg_m)
+            handles = row[_LEGS + side * _LEG_CHANNELS :]
+            leg = _leg(hip, hip_line, axes, handles, sign * row[_KNEES + side], leg_m)
             chest = (forward, scale(left, sign), up)
             arm = _arm(neck, chest, row[_ARMS + side * _ARM_CHANNELS :], arm_m)
             _put(joints, first + skeleton.HIP, leg)

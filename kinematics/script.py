@@ -41,6 +41,7 @@ class Script:
     seconds: float
     activities: tuple[str, ...]
     changes_s: tuple[float, ...] = ()
+    places: tuple[None, ...] = ()
 
     def __post_init__(self) -> None:
         if not 0 < self.seconds <= LONGEST_S:

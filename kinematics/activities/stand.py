@@ -15,6 +15,13 @@ def stoop_deg(style: Style) -> float:
     return float(style.normal("stoop", 1.5, 2.5, 0.8) + aged)
 
 
+def breathing_rad(style: Style, time_s: np.ndarray) -> np.ndarray:
+    """Parts are rigid, so the chest's rise is a rocking of the trunk."""
+    breath_s = style.uniform("breath period", 3.0, 5.5) * (1 + 0.08 * wander(time_s, style.rng, 5.0))
+    chest_m = style.uniform("breath depth", 0.0015, 0.005)
+    return chest_m / (0.64 * style.subject.trunk_m) * np.sin(2 * np.pi * cycles(breath_s, style.rng))
+
+
 def animate(style: Style, time_s: np.ndarray) -> Pose:
     """Standing quietly."""
     subject, rng = style.subject, style.rng
@@ -29,10 +36,7 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     pose.lean += sway_m * wander(time_s, rng, 1.5)
     pose.nod[:] = np.radians(style.normal("head carriage", 6, 5, 3) + 2 * wander(time_s, rng, 2.0))
 
-    # Parts are rigid, so the chest's rise is a rocking of the trunk.
-    breath_s = style.uniform("breath period", 3.0, 5.5) * (1 + 0.08 * wander(time_s, rng, 5.0))
-    chest_m = style.uniform("breath depth", 0.0015, 0.005)
-    pose.lean += chest_m / (0.64 * subject.trunk_m) * np.sin(2 * np.pi * cycles(breath_s, rng))
+    pose.lean += breathing_rad(style, time_s)
 
     for angle in (*pose.arm_forward, *pose.elbow, pose.chest_yaw):
         angle += np.radians(1.2) * wander(time_s, rng, 1.5)

@@ -1,0 +1,206 @@
+"""Acts out activities freely: wherever there is room, and taking as long over each as it needs."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from kinematics.activities import ACTIVITIES
+from kinematics.activity import Event, Exercise, Posture, Routine, Situation
+from kinematics.furniture import Piece
+from kinematics.life.actor import Actor
+from kinematics.life.stage import Stage
+from kinematics.life.transfers import (
+    Turns,
+    carry_on,
+    run,
+    sit_up,
+    stand_at,
+    take_up,
+    to_feet,
+)
+from kinematics.motion import MARGIN_S
+from kinematics.script import POSTURES, Script
+
+Choice = TypeVar("Choice")
+
+RUN_UP_S = 3.0  # acted before the start and after the end, so that neither is a standstill
+_LATEST_EVENT_S = 30.0
+_ROUTINE_EPISODES = 5  # a routine goes on for this many times as long as other activities
+
+
+def weighted(rng: np.random.Generator, weights: Mapping[Choice, float]) -> Choice:
+    shares = np.array(list(weights.values()))
+    return list(weights)[rng.choice(len(shares), p=shares / shares.sum())]
+
+
+def situations(name: str) -> Mapping[Situation, float]:
+    """In which an activity may begin."""
+    activity = ACTIVITIES[name]
+    if isinstance(activity, Posture):
+        return {Situation(name, support): share for support, share in activity.supports.items()}
+    return activity.situations if isinstance(activity, Event) else {Situation("stand"): 1.0}
+
+
+def possible_situations(name: str, stage: Stage) -> dict[Situation, float]:
+    """With the furniture that there is, which takes over the share of the kinds that are missing."""
+    kinds, every = {piece.kind for piece in stage.usable}, situations(name)
+    on_floor = {one: share for one, share in every.items() if one.support == "floor"}
+    furnished = {one: share for one, share in every.items() if one.support in kinds}
+    gain = (sum(every.values()) - sum(on_floor.values())) / (sum(furnished.values()) or 1.0)
+    return on_floor | {one: gain * share for one, share in furnished.items()}
+
+
+def choose_piece(actor: Actor, support: str) -> Piece | None:
+    """Of that kind: the one that they are on, or else one that is free if any is."""
+    if support == actor.state.support:
+        return actor.state.seat.piece if actor.state.seat else None
+    taken = [other.state.seat.piece for other in actor.cast if other.state.seat]
+    pieces = [piece for piece in actor.stage.usable if piece.kind == support]
+    pieces = [piece for piece in pieces if piece not in taken] or pieces
+    return pieces[actor.rng.integers(len(pieces))] if pieces else None
+
+
+def open_with(actor: Actor, name: str, situation: Situation, seconds: float) -> None:
+    """Cue a new actor: the recording starts in an activity, or has an event in its first `seconds`."""
+    rng, activity = actor.rng, ACTIVITIES[name]
+    if not isinstance(activity, Event):
+        if name in POSTURES:
+            if situation == ("lie", "floor") and rng.random() < 0.3:  # the fallen lie in other ways
+                actor.do("fall")
+            take_up(actor, name, choose_piece(actor, situation.support))
+        actor.cue(actor.now_s + RUN_UP_S)
+        return
+    happen(actor, name, situation, min(0.6 * seconds, _LATEST_EVENT_S) + RUN_UP_S)
+    take = actor.takes[-1]
+    marks = [*take.labels, (take.end, "")]
+    first = [label for _, label in marks].index(name)
+    start_s, end_s = (actor.now_s - (take.end - at) / 100 for at, _ in marks[first : first + 2])
+    spare_s = max(seconds - (end_s - start_s), 0.1 * seconds)
+    actor.cue(start_s - min(rng.uniform(0.25, 0.6) * spare_s, _LATEST_EVENT_S))
+
+
+def happen(actor: Actor, name: str, situation: Situation, before_s: float) -> bool:
+    """Get into a situation, spending at least `before_s` on it, and do an event."""
+    rng, piece = actor.rng, choose_piece(actor, situation.support)
+    if situation.posture in POSTURES:
+        if situation == ("lie", "floor") and not actor.others and actor.now_s < 0.1 and rng.random() < 0.4:
+            actor.do("fall")
+        if not take_up(actor, situation.posture, piece):
+            return False
+        run(carry_on(actor, situation.posture, actor.now_s + before_s))
+        return actor.do(name)
+    if not to_feet(actor):
+        return False
+    if situation.posture == "walk":
+        return actor.attempt(lambda: _walk_into(actor, name, max(before_s, 1.5) + rng.uniform(0, 2)), 4)
+    return actor.attempt(lambda: _stand_before(actor, name, piece, before_s), 2)
+
+
+def _walk_into(actor: Actor, name: str, seconds: float) -> bool:
+    return actor.roam("walk", seconds, stops=False) and actor.do(name)
+
+
+def _stand_before(actor: Actor, name: str, piece: Piece | None, before_s: float) -> bool:
+    """They have just walked up, or have been standing there, or have been busy on the spot."""
+    rng, seat = actor.rng, piece and actor.stage.seat(piece, actor.rng)
+    waits_s = weighted(rng, {0.0: 4 if seat else 2, rng.uniform(0.4, 2.5): 2, before_s: 1.5 if seat else 3})
+    run(carry_on(actor, weighted(rng, {"walk": 3, "stand": 1, "other": 1}), actor.now_s + before_s - waits_s))
+    if not (actor.go(seat.front, seat.heading_rad) if seat else stand_at(actor, None)):
+        return False
+    run(
+        carry_on(
+            actor,
+            "other" if waits_s > 2.5 and not seat and rng.random() < 0.25 else "stand",
+            actor.now_s + waits_s,
+        )
+    )
+    return actor.do(name, seat)
+
+
+def improvise(actor: Actor, script: Script) -> Turns:
+    """A script's activities in their order, each for about as long. The actor has opened with the first."""
+    end_s = script.seconds + RUN_UP_S
+    for number, (name, start_s, stop_s) in enumerate(script.episodes):
+        lasts_s = stop_s - max(start_s, 0.0)
+        if isinstance(ACTIVITIES[name], Routine):
+            lasts_s = np.clip(script.seconds / 4, lasts_s, _ROUTINE_EPISODES * lasts_s)
+        if actor.now_s < script.seconds + MARGIN_S:
+            begun_s = actor.now_s if number else 0.0
+            yield from live(actor, name, min(begun_s + lasts_s, end_s), begun=not number)
+    yield from _go_on(actor, end_s)
+
+
+def live(actor: Actor, name: str, until_s: float, begun: bool = False) -> Turns:
+    """Take up an activity as soon as nobody is in the way, and keep to it or to what it leads to."""
+    activity = ACTIVITIES[name]
+    if isinstance(activity, Routine):
+        yield from _keep_house(actor, activity, until_s)
+        return
+    lasts_s = until_s - actor.now_s
+    while not (begun or _begin(actor, name)):
+        actor.remain(1.0)
+        yield
+        if actor.now_s >= until_s:
+            return
+    yield
+    if isinstance(activity, Event):
+        yield from _go_on(actor, until_s)
+    else:
+        yield from carry_on(actor, name, max(until_s, actor.now_s + 0.6 * lasts_s))
+
+
+def _begin(actor: Actor, name: str) -> bool:
+    activity, state, rng = ACTIVITIES[name], actor.state, actor.rng
+    leaves_bed = state.posture == "lie" and state.seat and name not in ("lie", "get_up")
+    if leaves_bed and rng.random() < 0.35 and sit_up(actor):  # to come round on its edge
+        actor.remain(rng.uniform(1.0, 5.0))
+    if not isinstance(activity, Event | Posture):
+        if not to_feet(actor):
+            return False
+        cramped = actor.stage.floor.clearance_m(state.pose.pelvis_m[:2, 0]) < 0.5 or bool(actor.others)
+        if isinstance(activity, Exercise) and cramped and (name != "stand" or rng.random() < 0.5):
+            return stand_at(actor, None)
+        return True
+    choices = possible_situations(name, actor.stage)
+    here = Situation(actor.state.posture, actor.state.support)
+    if not choices:
+        return False
+    if isinstance(activity, Event):
+        situation = weighted(rng, {one: share * (3 if one == here else 1) for one, share in choices.items()})
+        return happen(actor, name, situation, rng.uniform(1.0, 3.0) * (situation.posture in POSTURES))
+    piece = choose_piece(actor, weighted(rng, choices).support)
+    if piece and name == "lie" and rng.random() < 0.4 and take_up(actor, "sit", piece):
+        actor.remain(rng.uniform(1.0, 5.0))
+    return take_up(actor, name, piece)
+
+
+def _go_on(actor: Actor, until_s: float) -> Turns:
+    """What follows an event. Those on their feet soon do something else, and some of the fallen get up."""
+    rng = actor.rng
+    while until_s - actor.now_s > 0.015:
+        state = actor.state
+        if state.posture not in POSTURES:
+            name = weighted(rng, {"walk": 5, "stand": 3, "other": 1})
+            yield from carry_on(actor, name, min(actor.now_s + rng.uniform(2.0, 8.0), until_s))
+        elif state.fallen and rng.random() < 0.65 - 0.5 * actor.style.subject.frailty:
+            yield from carry_on(actor, state.posture, min(actor.now_s + rng.uniform(2.5, 20.0), until_s))
+            if actor.now_s < until_s - 1.0:
+                (sit_up if state.posture == "lie" and rng.random() < 0.55 else to_feet)(actor)
+        else:
+            yield from carry_on(actor, state.posture, until_s)
+
+
+def _keep_house(actor: Actor, routine: Routine, until_s: float) -> Turns:
+    """Doings are dealt like cards, so that none is long in coming."""
+    rng, deck = actor.rng, []
+    while until_s - actor.now_s > 0.015:
+        deck = deck or shuffled(routine, rng)
+        name = deck.pop()
+        lasts_s = min(rng.uniform(*routine.doings[name][1]), until_s - actor.now_s)
+        yield from live(actor, name, actor.now_s + lasts_s)
+
+
+def shuffled(routine: Routine, rng: np.random.Generator) -> list[str]:
+    names: Sequence[str] = [name for name, (count, _) in routine.doings.items() for _ in range(count)]
+    return [names[index] for index in rng.permutation(len(names))]
