@@ -1,6 +1,6 @@
 """Frame by frame, which moving thing each point belongs to: one Kalman filter per thing, on the floor plan.
 
-The result is fragments. Which of them are people, and which are the same person, is decided in `fragments`.
+The result is fragments. Which of them are people, and which are the same person, is decided afterwards.
 """
 
 import numpy as np
@@ -28,12 +28,16 @@ FRAGMENT, HITS, UNSEEN_S, SEEN_MPS, POINT_RATE, COLUMNS = range(20, 26)
 
 
 @njit(cache=True, nogil=True, inline="always")
-def distance2(x_m: float, y_m: float, centre_x_m: float, centre_y_m: float) -> float:
-    """Squared distance from a body's centre, in standard deviations along and across the line of sight."""
-    range2 = centre_x_m**2 + centre_y_m**2 + 1e-9
+def distance2(point: Points, centre_x_m: float, centre_y_m: float) -> float:
+    """Squared distance from a body's centre, in standard deviations along and across the line of sight.
+
+    The steeper the radar looks down on a point, the more an error in its direction moves it over the floor.
+    """
+    x_m, y_m, range2 = point[0], point[1], centre_x_m**2 + centre_y_m**2 + 1e-9
+    spread2 = BODY_M**2 + (BEARING_RAD * point[2]) ** 2
     along = (x_m - centre_x_m) * centre_x_m + (y_m - centre_y_m) * centre_y_m
     across = (x_m - centre_x_m) * centre_y_m - (y_m - centre_y_m) * centre_x_m
-    return (along**2 / BODY_M**2 + across**2 / (BODY_M**2 + BEARING_RAD**2 * range2)) / range2
+    return (along**2 / spread2 + across**2 / (spread2 + BEARING_RAD**2 * range2)) / range2
 
 
 @njit(cache=True, nogil=True)
@@ -46,9 +50,9 @@ def nearest_body(point: Points, bodies: NDArray[np.float64], handicap: NDArray[n
     for k in range(len(handicap)):
         if handicap[k] < np.inf:
             x, y, vx, vy = bodies[k, 0], bodies[k, 1], bodies[k, 2], bodies[k, 3]
-            cost = distance2(point[0], point[1], x, y)
+            cost = distance2(point, x, y)
             if cost < GATE**2:
-                radial_mps = (x * vx + y * vy) / np.sqrt(x * x + y * y + 1e-9)
+                radial_mps = (x * vx + y * vy) / np.sqrt(x * x + y * y + point[2] ** 2 + 1e-9)
                 cost += handicap[k] + min(((point[3] - radial_mps) / LIMBS_MPS) ** 2, 6.0)
                 if cost < least:
                     best, least = k, cost
@@ -108,25 +112,23 @@ def _predict(row: NDArray[np.float64], period_s: float) -> None:
 
 @njit(cache=True, nogil=True)
 def _update(row: NDArray[np.float64], frame: Points, slot: NDArray[np.int64], k: int) -> None:
-    total = x = y = radial_mps = 0.0
+    total = x = y = z = radial_mps = 0.0
     for i in range(len(frame)):
         if slot[i] == k:
-            weight = 1 / (1 + distance2(frame[i, 0], frame[i, 1], row[0], row[1]) / 4) ** 2
+            weight = 1 / (1 + distance2(frame[i], row[0], row[1]) / 4) ** 2
             total += weight
-            x, y, radial_mps = (
-                x + weight * frame[i, 0],
-                y + weight * frame[i, 1],
-                radial_mps + weight * frame[i, 3],
-            )
+            x, y, z = x + weight * frame[i, 0], y + weight * frame[i, 1], z + weight * frame[i, 2]
+            radial_mps += weight * frame[i, 3]
     if total == 0:
         return
-    x, y, radial_mps = x / total, y / total, radial_mps / total
+    x, y, z, radial_mps = x / total, y / total, z / total, radial_mps / total
     range_m = np.sqrt(x * x + y * y) + 1e-9
     sin, cos = x / range_m, y / range_m
     share = 0.25 + 1 / total  # points on one body are not independent
     _observe(row, 0, sin, cos, range_m, share * BODY_M**2)
     _observe(row, 0, cos, -sin, 0.0, share * (BODY_M**2 + (BEARING_RAD * range_m) ** 2))
-    _observe(row, 2, sin, cos, radial_mps, 2 * share * LIMBS_MPS**2)
+    slant_m = np.hypot(range_m, z)
+    _observe(row, 2, x / slant_m, y / slant_m, radial_mps, 2 * share * LIMBS_MPS**2)
     row[HITS] += 1
     row[UNSEEN_S] = 0
     row[SEEN_MPS] = np.hypot(row[2], row[3])
@@ -163,10 +165,7 @@ def _start_filters(filters: NDArray[np.float64], frame: Points, slot: NDArray[np
         filters[k, FRAGMENT], filters[k, HITS] = filters[-1, FRAGMENT], 1
         filters[-1, FRAGMENT] += 1
         for i in range(len(frame)):
-            if (
-                slot[i] == NOBODY
-                and distance2(frame[i, 0], frame[i, 1], filters[k, 0], filters[k, 1]) < GATE**2
-            ):
+            if slot[i] == NOBODY and distance2(frame[i], filters[k, 0], filters[k, 1]) < GATE**2:
                 slot[i] = k
 
 

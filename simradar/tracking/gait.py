@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from simradar.dsp.rhythm import STEP_RATES_HZ, periodogram
-from simradar.tracking.fragments import SMOOTHING_S
 from simradar.tracking.machines import is_machine
+from simradar.tracking.paths import SMOOTHING_S
 from simradar.tracking.tracks import Track
 
 TRAVELLING_MPS = 0.2

@@ -1,11 +1,13 @@
-"""Tracking a stream, by running the steps for a file on its last seconds."""
+"""Tracking a stream, by running the steps for a file on its last seconds.
+
+Of someone who has stayed unseen for longer than that, only their place is kept.
+"""
 
 from collections import deque
 from dataclasses import replace
 from itertools import count, islice
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simradar.radar.parts import Mount
 from simradar.tracking.background import (
@@ -17,12 +19,13 @@ from simradar.tracking.background import (
     Points,
     as_points,
 )
-from simradar.tracking.tracks import Track, track
+from simradar.tracking.paths import LOST_S
+from simradar.tracking.staying import Stay, waiting_at
+from simradar.tracking.tracks import Track, merged, track
 
 HISTORY_S = 8.0
 MEMORY_S = 30.0  # the background is learned from this much
 RELEARN_S, RELEARN_SHARE = 1.0, 0.15  # it is learned again this often, or when the stream has grown this much
-LAST_SEEN_S = 4.0  # of someone who is held in place stay in the history
 
 
 class Tracker:
@@ -44,8 +47,9 @@ class Tracker:
         self._memory: deque[Points] = deque(maxlen=max(1, round(max(MEMORY_S, history_s) * frame_rate_hz)))
         # Until reflectors can have repeated, they would pass for people.
         self._settling = 0 if background else round(REPEAT_AFTER_S * frame_rate_hz) + 2 * MIN_REPEATS
-        self._points = self._learned_at = 0
-        self._latest: list[Track] = []
+        self._points = self._learned_at = self._asked_at = 0
+        self._latest: dict[int, tuple[Track, Stay]] = {}  # by id
+        self._waited: set[int] = set()  # those of them who have been out of sight
         self._new_ids = count()
 
     def add(self, points: Points) -> None:
@@ -62,35 +66,69 @@ class Tracker:
         if self.frames - self._learned_at >= min(RELEARN_S * rate_hz, RELEARN_SHARE * self.frames):
             learned = Background.learn([self._cloud(0)], frame_rate_hz=rate_hz)
             self._background, self._learned_at = self._known | learned, self.frames
-        points, counts = self._cloud(self._history_start())
+        points, counts = self._cloud(self.frames - round(self.history_s * rate_hz))
         first_frame, first_row = self.frames - len(counts), self._points - len(points)
-        tracks: list[Track] = []
-        for one in track(points, counts, rate_hz, self._background.keep(points), self.mount):
-            rows = one.rows + first_row
-            person = self._person_with(rows, taken={other.id for other in tracks})
-            # A young background still has holes, so a newcomer must show some Doppler.
-            if person is None and (np.abs(one.points[:, 3]) > SAME_VELOCITY_MPS).any():
-                person = next(self._new_ids)
-            if person is not None:
-                tracks.append(replace(one, id=person, first_frame=one.first_frame + first_frame, rows=rows))
-        self._latest = tracks
-        return tracks
+        places_m = {person: stay.waits_m for person, (_, stay) in self._latest.items() if stay.waits_m}
+        tracks = [
+            replace(one, first_frame=one.first_frame + first_frame, rows=one.rows + first_row)
+            for one in track(
+                points, counts, rate_hz, self._background.keep(points), self.mount, [*places_m.values()]
+            )
+        ]
+        seen = [
+            (one, replace(one.stay, seen_until=one.stay.seen_until + first_frame))
+            for one in tracks
+            if one.stay
+        ]
+        everyone = self._recognised(seen)
+        for person, one in zip(places_m, tracks[len(seen) :], strict=True):
+            before, stay = self._latest[person]
+            # One that vanishes while it plainly moves has turned out to be a ghost, or part of another.
+            hidden = person not in everyone and (stay.quiet or person in self._waited)
+            if hidden and self.frames <= stay.until(rate_hz):
+                everyone[person] = replace(one, id=person, centre_m=one.centre_m + before.centre_m[-1]), stay
+                self._waited.add(person)
+        self._latest, self._waited = everyone, self._waited & everyone.keys()
+        self._asked_at = self.frames
+        return [one for one, _ in everyone.values()]
+
+    def _recognised(self, seen: list[tuple[Track, Stay]]) -> dict[int, tuple[Track, Stay]]:
+        """By id: the one that most of their points had, else that of who waited there, else a new one."""
+        ids: list[int | None] = []
+        for one, _ in seen:
+            shared = {
+                k: np.isin(one.rows, old.rows).sum() for k, (old, _) in self._latest.items() if k not in ids
+            }
+            ids.append(max(shared, key=shared.__getitem__) if any(shared.values()) else None)
+        everyone = {}
+        for index, (one, stay) in enumerate(seen):
+            # How they were last seen was settled while the history still held all of it.
+            settled = self.frames - stay.seen_until > LOST_S * self.frame_rate_hz
+            settled &= stay.seen_until <= self._asked_at
+            if ids[index] is None and not settled:
+                free = {
+                    k: old.waits_m for k, (_, old) in self._latest.items() if old.waits_m and k not in ids
+                }
+                if (nearest := waiting_at(stay.came_m, [*free.values()])) is not None:
+                    ids[index] = [*free][nearest]
+                # A young background still has holes, so a newcomer must show some Doppler.
+                elif (np.abs(one.points[:, 3]) > SAME_VELOCITY_MPS).any():
+                    ids[index] = next(self._new_ids)
+            if (person := ids[index]) is None:
+                continue
+            if person in self._latest:
+                old = self._latest[person][1]
+                stay = replace(old if settled else stay, proven=stay.proven or old.proven, quiet=stay.quiet)
+            if settled:
+                one = merged(
+                    [one],
+                    one.first_frame,
+                    int(min(self.frames, max(stay.until(self.frame_rate_hz), one.first_frame + 1))),
+                )
+            everyone[person] = replace(one, id=person), stay
+        return everyone
 
     def _cloud(self, start: int) -> Cloud:
         frames = list(islice(self._memory, max(0, len(self._memory) - (self.frames - start)), None))
         points = np.concatenate([np.empty((0, 5), np.float32), *frames])
         return points, np.fromiter(map(len, frames), np.int32, len(frames))
-
-    def _history_start(self) -> int:
-        start = self.frames - round(self.history_s * self.frame_rate_hz)
-        for one in self._latest:
-            if len(one.points) and one.stop_frame > start:
-                last_seen = one.first_frame + int(one.point_frames[-1])
-                start = min(start, last_seen - round(LAST_SEEN_S * self.frame_rate_hz))
-        return start
-
-    def _person_with(self, rows: NDArray[np.int64], taken: set[int]) -> int | None:
-        """The id that most of these points had before."""
-        shared = {one.id: np.isin(rows, one.rows).sum() for one in self._latest if one.id not in taken}
-        best = max(shared, key=shared.__getitem__, default=None)
-        return best if best is not None and shared[best] else None

@@ -7,17 +7,20 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+from scipy.ndimage import median_filter
 
 from simradar.radar.parts import Mount
 from simradar.tracking.association import NOBODY, associate, nearest_body
 from simradar.tracking.background import Points, as_points
-from simradar.tracking.fragments import TOGETHER_SHARE, people, presence, smooth_path, split
+from simradar.tracking.fragments import Fragment, split
+from simradar.tracking.ghosts import bodies_among
+from simradar.tracking.joining import TOGETHER_SHARE, people, presence
+from simradar.tracking.paths import smooth_path
+from simradar.tracking.plan import AHEAD, ELEVATION_RAD, UP, on_plan
+from simradar.tracking.staying import Place, Stay
 
-NEAREST_M = 0.3  # closer echoes are leakage between the antennas
-FARTHEST_M = 100.0
-HALF_HEIGHT_M = 1.6  # how far above or below chest height a point may lie
-ELEVATION_RAD = 0.1  # and the error of its direction, on top of that
-CHEST_M = 1.4
+HALF_HEIGHT_M = 1.6  # how far above or below their other points a person's point may lie
+NEIGHBOURS = 61  # the points that it is compared with
 HELD = 50.0  # the handicap of someone who is only assumed to be there: anyone who is seen wins a point
 
 
@@ -33,6 +36,7 @@ class Track:
     points: Points  # (total, 5), in frame order
     point_counts: NDArray[np.int32]  # (frame,)
     rows: NDArray[np.int64]  # (total,): where each point is in the cloud that was tracked
+    stay: Stay | None = None  # for a stream, which must go on from here
 
     @property
     def frames(self) -> int:
@@ -77,56 +81,72 @@ def track(
     frame_rate_hz: float,
     keep: NDArray[np.bool_] | None = None,
     mount: Mount | None = None,
+    waiting_m: Sequence[Place] = (),
 ) -> list[Track]:
-    """Everyone in a cloud, the person with most points first. `keep` is the background's mask."""
-    points, mount, rate_hz = as_points(points), mount or Mount(), float(frame_rate_hz)
-    to_radar = np.array(mount.rotation, np.float32)
-    rows, level = _possible(points, keep, to_radar, mount.height_m)
-    frames = np.repeat(np.arange(len(point_counts)), point_counts)[rows]
-    ends = np.searchsorted(frames, np.arange(len(point_counts)), side="right")
-    if not (found := people(split(level, frames, associate(level, ends, 1 / rate_hz), rate_hz))):
+    """Everyone in a cloud, the person with most points first. `keep` is the background's mask.
+
+    `waiting_m` are the places of people who stayed before the cloud began. Their tracks come last, in that
+    order, with the points there that nobody else has, and without a centre.
+    """
+    points, rate_hz, length = as_points(points), float(frame_rate_hz), len(point_counts)
+    frames = np.repeat(np.arange(length), point_counts)
+    rows, plan = on_plan(points, frames, keep, mount)
+    frames = frames[rows]
+    ends = np.searchsorted(frames, np.arange(length), side="right")
+    found = people(bodies_among(split(plan, frames, associate(plan, ends, 1 / rate_hz), rate_hz)))
+    if not found and not waiting_m:
         return []
 
     # The points are shared out again along the smoothed paths, which know what the filters could not.
-    spans = np.array([(*presence(p, found, len(ends)), p.start, p.stop) for p in found], np.int64)
-    paths = [
-        smooth_path(person.points, person.frames, start, stop, rate_hz)
-        for person, (start, stop, _, _) in zip(found, spans, strict=True)
+    stays = [Stay.of(person, found[:index], length) for index, person in enumerate(found)]
+    spans = [
+        (*presence(p, stay, found, length), p.start, p.stop) for p, stay in zip(found, stays, strict=True)
     ]
-    owner = _owners(level, frames, np.concatenate(paths), spans)
+    paths = [
+        smooth_path(p.points, p.frames, *span[:2], rate_hz) for p, span in zip(found, spans, strict=True)
+    ]
+    spans += [(0, length, 0, 0)] * len(waiting_m)
+    paths += [np.tile([*place_m, 0.0, 0.0], (length, 1)) for place_m in waiting_m]
+    owner = _owners(plan, frames, np.concatenate(paths), np.array(spans, np.int64))
+    order = np.argsort(owner, kind="stable")
+    shares = np.split(order, np.searchsorted(owner[order], np.arange(len(spans))))[1:]
     tracks = []
-    for index, (person, path, start) in enumerate(zip(found, paths, spans[:, 0].tolist(), strict=True)):
-        own = owner == index
-        centre, velocity = np.zeros((2, len(path), 3), np.float32)
-        centre[:, :2], velocity[:, :2] = path[:, :2], path[:, 2:]
-        centre[:, 2] = np.median(person.points[:, 2])
+    for index, (own, (start, stop, _, _)) in enumerate(zip(shares, spans, strict=True)):
+        own = own if mount else own[_at_one_height(plan[own])]
+        seen = index < len(found)
+        centre_m, velocity_mps = (
+            _course(found[index], start, stop, mount) if seen else np.zeros((2, length, 3), np.float32)
+        )
         tracks.append(
             Track(
                 id=index,
                 first_frame=start,
                 frame_rate_hz=rate_hz,
-                centre_m=centre @ to_radar.T,
-                velocity_mps=velocity @ to_radar.T,
+                centre_m=centre_m,
+                velocity_mps=velocity_mps,
                 points=points[rows[own]],
-                point_counts=np.bincount(frames[own] - start, minlength=len(path)).astype(np.int32),
+                point_counts=np.bincount(frames[own] - start, minlength=stop - start).astype(np.int32),
                 rows=rows[own],
+                stay=stays[index] if seen else None,
             )
         )
     return tracks
 
 
-def _possible(
-    points: Points, keep: NDArray[np.bool_] | None, to_radar: NDArray[np.float32], height_m: float
-) -> tuple[NDArray[np.int64], Points]:
-    """The rows that can be a person's, and their points turned so that z is up whatever the radar's tilt."""
-    rows = np.flatnonzero(np.isfinite(points).all(axis=1) & (True if keep is None else keep))
-    level = points[rows]
-    level[:, :3] = level[:, :3] @ to_radar
-    range_m = np.hypot(np.hypot(level[:, 0], level[:, 1]), level[:, 2])
-    off_chest_m = np.abs(level[:, 2] + max(height_m - CHEST_M, 0))
-    possible = (points[rows, 1] > NEAREST_M) & (range_m < FARTHEST_M)
-    possible &= off_chest_m < HALF_HEIGHT_M + ELEVATION_RAD * range_m
-    return rows[possible], level[possible]
+def _at_one_height(plan: Points) -> NDArray[np.bool_]:
+    """Where the floor is not known, a person's other points say which heights can be theirs."""
+    off_m = np.abs(plan[:, UP] - median_filter(plan[:, UP], NEIGHBOURS, mode="mirror"))
+    return off_m < HALF_HEIGHT_M + ELEVATION_RAD * np.hypot(plan[:, 0], plan[:, 1])
+
+
+def _course(person: Fragment, start: int, stop: int, mount: Mount | None) -> NDArray[np.float32]:
+    """(2, frame, 3): someone's centre and its velocity, in the radar frame."""
+    kept = slice(None) if mount else _at_one_height(person.points)
+    level = np.ascontiguousarray(person.points[kept][:, [0, AHEAD, UP]])
+    path = smooth_path(level, person.frames[kept], start, stop, person.frame_rate_hz)
+    course = np.zeros((2, len(path), 3), np.float32)
+    course[0, :, :2], course[1, :, :2], course[0, :, 2] = path[:, :2], path[:, 2:], np.median(level[:, 2])
+    return course @ np.array((mount or Mount()).rotation, np.float32).T
 
 
 def seen_together(one: Track, other: Track) -> bool:

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -8,7 +8,7 @@ from simradar.radar.parts import Mount
 from simradar.tracking.background import Background
 from simradar.tracking.stream import Tracker
 from simradar.tracking.tracks import track
-from tests.tracking.clouds import RATE_HZ, body, frames_of, merged
+from tests.tracking.clouds import RATE_HZ, body, frames_of, merged, reflector
 
 NOTHING = np.empty((0, 5))
 
@@ -79,13 +79,72 @@ def test_someone_who_walks_out_is_gone(rng):
     assert found[0].stop_frame == 60
 
 
-def test_a_stream_holds_someone_who_stops_as_long_as_a_file_does(rng):
+def streamed(frames, every=20):
+    """The ids of those who are there, each second."""
     tracker, there = Tracker(RATE_HZ), []
-    for index, frame in enumerate(body(rng, 0, lambda t: 4 - 2 * np.exp(-t), 60) + [NOTHING] * 480):
+    for index, frame in enumerate(frames, 1):
         tracker.add(frame)
-        if index % 20 == 19:
+        if index % every == 0:
             there.append([found.id for found in tracker.tracks() if found.stop_frame == tracker.frames])
-    assert there == [[0]] * 23 + [[]] * 4
+    return there
+
+
+def falling(rng):
+    """A walk that ends on the floor, at full speed."""
+    frames = body(rng, 0, lambda t: 2 + t, 70)
+    for index, frame in enumerate(frames[-16:]):
+        frame[:, 2] -= index / 16
+    return frames
+
+
+@pytest.mark.parametrize("still", ["unseen", "background"])
+def test_someone_who_fell_is_the_same_person_when_they_move_again(rng, still):
+    lying = [NOTHING] * 1600 if still == "unseen" else reflector(rng, (0, 5.4, -0.7), 50, 1600)
+    frames = falling(rng) + lying + body(rng, 0.5, lambda t: 5 - t, 60) + [NOTHING] * 200
+    (found,) = track(*(cloud := merged(frames)[:2]), RATE_HZ, Background.learn([cloud]).keep(cloud[0]))
+    assert (found.first_frame, found.stop_frame) == (0, 1730)
+    assert not found.velocity_mps[100:1650].any() and np.ptp(found.centre_m[100:1650], axis=0).max() == 0
+    there = streamed(frames)
+    assert there[:86] == [[0]] * 86 and there[-5:] == [[]] * 5
+
+
+def test_a_visitor_comes_and_goes_while_someone_lies_unseen_for_an_hour(rng):
+    visit = body(rng, lambda t: t - 3, 2, 120)
+    frames = falling(rng) + [NOTHING] * 400 + visit + [NOTHING] * 400
+    assert {tuple(sorted(ids)) for ids in streamed(frames)} == {(0,), (0, 1)} and streamed(frames)[-1] == [0]
+    points, counts, _ = merged(frames)
+    counts = np.pad(counts, (0, 72_000))
+    spans = sorted((one.first_frame, one.stop_frame) for one in track(points, counts, RATE_HZ))
+    assert spans == [(0, len(counts)), (470, 590)]
+
+
+def test_a_slow_walker_who_leaves_is_gone(rng):
+    frames = body(rng, lambda t: 0.45 * t, 3, 160, points=12) + [NOTHING] * 200
+    (found,) = track(*merged(frames)[:2], RATE_HZ)
+    assert found.stop_frame == 160 and streamed(frames)[-8:] == [[]] * 8
+
+
+def test_a_still_echo_spread_to_the_next_doppler_bins_is_not_a_second_person(rng):
+    levels_db = rng.uniform(15, 27, 100)  # its SNR changes with whoever shares its range
+    cabinet = [
+        np.array([[-1.5, y, 0, v, db] for y in (1.7, 1.8) for v in (-0.12, 0, 0.12)]) for db in levels_db
+    ]
+    person = body(rng, 0.5, 1.5, 100)
+    for frame in person:
+        frame[:, 3] = np.round(frame[:, 3] / 0.12) * 0.12
+    points, counts, owner = merged(person, cabinet)
+    (found,) = track(points, counts, RATE_HZ)
+    assert not owner[found.rows].any()
+
+
+@given(st.floats(0.1, 3), st.floats(0, 1), st.booleans())
+@settings(max_examples=15)
+def test_a_walker_keeps_their_points_at_any_mount_known_or_not(height_m, steepness, known):
+    mount = Mount(height_m=height_m, tilt_deg=-90 * steepness if height_m > 2.4 else 15 - 15 * height_m)
+    points, counts, _ = merged(body(np.random.default_rng(0), 0.5, lambda t: 0.8 + 0.5 * t, 80))
+    points[:, :3] = (points[:, :3] + [0, 0, 1 - height_m]) @ np.array(mount.rotation).T
+    (found,) = track(points, counts, RATE_HZ, mount=mount if known else None)
+    assert len(found.points) > 0.95 * len(points)
 
 
 def test_whoever_enters_where_someone_left_a_while_ago_is_another_person(rng):
