@@ -2,6 +2,8 @@ from . import activities as activities
 from . import activity as activity
 from . import pose as pose
 from .activities import ACTIVITIES as ACTIVITIES
+from .activity import Exercise as Exercise
+from .activity import Gait as Gait
 from .body.skeleton import JOINTS as JOINTS
 from .body.skeleton import PARENTS as PARENTS
 from .body.skeleton import SEGMENTS as SEGMENTS
@@ -20,6 +22,7 @@ from .navigation.routes import ROUTES as ROUTES
 from .performance import enact as enact
 from .performance import perform as perform
 from .performance import perform_together as perform_together
+from .registry import register_activity as register_activity
 from .script import EVENTS as EVENTS
 from .script import POSTURE_AFTER as POSTURE_AFTER
 from .script import POSTURES as POSTURES

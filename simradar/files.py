@@ -78,6 +78,13 @@ def exclusive(folder: Path) -> Iterator[None]:
         yield
 
 
+def file_sha256(path: Path) -> str:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file.")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def safe_name(text: str) -> str:
     """A file name for a user's label. Labels that had to be changed get a hash, so they stay distinct."""
     name = re.sub(r"[^\w.-]+", "_", text).strip("._-")[:60]

@@ -13,9 +13,7 @@ import numpy as np
 
 from kinematics.errors import KinematicsError
 
-LARGEST_BYTES = 200_000_000
 _MISCOUNT = 5  # exporters count a T-pose or the last frame in different ways
-OTHER_FORMATS = (".npy", ".npz", ".pkl", ".c3d", ".amc", ".asf", ".fbx", ".glb", ".gltf", ".trc", ".csv")
 _CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation")}
 
 
@@ -69,14 +67,7 @@ class Bvh:
 
 
 def read_bvh(path: Path) -> Bvh:
-    if path.suffix.lower() in OTHER_FORMATS:
-        raise KinematicsError(f"{path}: only BVH motion is read; convert it to a .bvh file")
-    try:
-        if path.stat().st_size > LARGEST_BYTES:
-            raise KinematicsError(f"{path}: over {LARGEST_BYTES // 10**6} MB; split it into shorter clips")
-        text = path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise KinematicsError(f"{path}: {error.strerror}; give the path of a .bvh file") from error
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
     rows = _statements(text.rstrip("\0\x1a").replace(",", "."))  # some exporters follow the locale
     try:
         nodes, frames, frame_s = _read_header(rows)

@@ -87,7 +87,8 @@ def _keep_above_the_floor(subject: Subject, knots: np.ndarray) -> None:
             direction += smooth((bent - direction) * (lifted > rise)[:, None], _CONTACT_S / 2, axis=0)
             rise = direction[:, 2] / np.linalg.norm(direction, axis=-1)
         heights_m[:, joint] = heights_m[:, parent] + bone_m * rise
-    _lift(subject, knots, list(range(len(JOINTS))))
+    for _ in range(2):  # a smooth lift leaves a little of a sharp dip
+        _lift(subject, knots, list(range(len(JOINTS))))
 
 
 def _lift(subject: Subject, knots: np.ndarray, joints: list[int]) -> None:

@@ -1,17 +1,15 @@
 """Finds our joints among those of a motion capture rig, by their names and their order along each limb."""
 
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from itertools import islice, pairwise
 from pathlib import Path
 
-from kinematics.body.skeleton import JOINTS, SIDES
-from kinematics.errors import KinematicsError
-from kinematics.mocap.bvh import Node
+from kinematics.body.skeleton import SIDES
+from kinematics.mocap.bvh import Node, read_bvh
+from kinematics.mocap.capture import MAPPED_JOINTS, Capture, checked_frame_s, our_joints
+from kinematics.mocap.notes import Notes
 
-# The pelvis and the neck are taken midway between the hips and between the shoulders.
-MAPPED_JOINTS = JOINTS[2:]
 # Each limb from its end inwards, with what rigs call each joint or the bone that starts there. One rig's
 # "Leg" is the knee and another's the hip, so a joint is only looked for above the one before it.
 _LIMBS = (
@@ -23,40 +21,37 @@ _LIMBS = (
     },
 )
 _LONGEST_LIMB = 8  # joints, with those that only twist the skin
-_LARGEST_NOTES_BYTES = 8000  # the time that tomllib takes grows with the square of a key's length
 
 
-def read_rig_notes(clip: Path) -> tuple[Path, Mapping[str, str]]:
-    """What the user says of a clip's rig, in a TOML file beside it, and that file's path."""
-    for path in (clip.with_suffix(".joints.toml"), clip.with_name("joints.toml")):
-        if path.is_file():
-            try:
-                if path.stat().st_size > _LARGEST_NOTES_BYTES:
-                    raise ValueError(f"over {_LARGEST_NOTES_BYTES:,} bytes")
-                return path, tomllib.loads(path.read_text(encoding="utf-8-sig"))
-            except (ValueError, OSError, RecursionError) as error:
-                raise KinematicsError(f'{path}: {error}; write lines such as left_hip = "NAME"') from None
-    return clip, {}
+def read_rig(path: Path, notes: Notes) -> Capture:
+    """Our joints in a BVH file."""
+    notes.refuse("a BVH file has a skeleton of its own", "layout", "array", "mirrored")
+    bvh = read_bvh(path)
+    frame_s = checked_frame_s(notes, bvh.frame_s, len(bvh.values), "its Frame Time")
+    nodes = _find_joints(path, bvh.nodes, notes)
+    wanted = [nodes.get(joint, nodes[joint.replace("toe", "ankle")]) for joint in MAPPED_JOINTS]
+    rest = our_joints(bvh.at_rest().positions(wanted))[0]
+    return Capture("BVH", our_joints(bvh.positions(wanted)), frame_s, rest)
 
 
-def find_joints(path: Path, nodes: list[Node], joint_map: Mapping[str, str], source: Path) -> dict[str, int]:
+def _find_joints(path: Path, nodes: list[Node], notes: Notes) -> dict[str, int]:
     """The index in `nodes` of each of `MAPPED_JOINTS`, less the toes that the rig lacks.
 
-    `joint_map`, which comes from `source`, overrules what the names suggest.
+    The notes overrule what the names suggest.
     """
     names = [_plain(node.name) for node in nodes]
     found = {}
-    for joint, name in joint_map.items():
+    for joint, name in notes.joints.items():
         if joint not in MAPPED_JOINTS:
-            raise KinematicsError(f"{source}: {joint!r} is not a joint; use {', '.join(MAPPED_JOINTS)}")
+            raise notes.error(f"in its notes, {joint!r} is not a joint; use {', '.join(MAPPED_JOINTS)}")
         if not isinstance(name, str) or not name or _plain(name) not in names:
-            raise KinematicsError(f"{source}: {path.name} has no joint {name!r}; it has {_listed(nodes)}")
+            raise notes.error(f"it has no joint {name!r}; it has {_listed(nodes)}")
         found[joint] = names.index(_plain(name))
 
     roots = [index for index, node in enumerate(nodes) if node.parent < 0]
     bodies = sum(after - root >= len(MAPPED_JOINTS) for root, after in pairwise([*roots, len(nodes)]))
     if bodies > 1 and not found:  # a prop has a root too, but few joints
-        raise KinematicsError(f"{path}: holds {bodies} skeletons; export each to a file of its own")
+        raise notes.error(f"holds {bodies} skeletons; export each to a file of its own")
 
     first_child = {node.parent: index for index, node in reversed(list(enumerate(nodes)))}
     heads = [i for i, name in enumerate(names) if re.search(r"(^|_)head$", name)]
@@ -72,8 +67,8 @@ def find_joints(path: Path, nodes: list[Node], joint_map: Mapping[str, str], sou
             found.setdefault(f"{side}_toe", first_child[ankle])
 
     if missing := [joint for joint in MAPPED_JOINTS if joint not in found and not joint.endswith("toe")]:
-        raise KinematicsError(
-            f"{path}: unknown rig. Name its joints in {path.stem}.joints.toml beside it (or in joints.toml, "
+        raise notes.error(
+            f"unknown rig. Name its joints in {path.stem}.joints.toml beside it (or in joints.toml, "
             f'for the whole folder), in lines such as {missing[0]} = "NAME", for {", ".join(missing)}. '
             f"Its joints are {_listed(nodes)}"
         )

@@ -1,4 +1,4 @@
-"""Which way is up in a motion capture file. BVH does not say, and the person may be lying down."""
+"""Which way is up in a motion capture file. Few formats say, and the person may be lying down."""
 
 import numpy as np
 
@@ -18,26 +18,35 @@ def turned_up(joints: np.ndarray, axis: str) -> np.ndarray:
     return np.roll(joints, 2 - "xyz".index(axis[-1]), axis=-1) * [1, sign, sign]
 
 
-def likely_up_axes(joints: np.ndarray, rest: np.ndarray) -> list[str]:
+def likely_up_axes(joints: np.ndarray, rest: np.ndarray | None, usual: str | None) -> list[str]:
     """The axis that the evidence favours, or several if it leaves them level.
 
-    `joints` is (frame, joint, 3) and `rest` (joint, 3), the skeleton without any rotation.
+    `joints` is (frame, joint, 3), `rest` (joint, 3) a pose that is probably upright, and `usual` the
+    format's own axis.
     """
-    scores = {axis: _evidence(joints, rest, axis) for axis in AXES}
-    return [axis for axis in AXES if scores[axis] > max(scores.values()) - _CLEAR_LEAD]
+    scores = {axis: _evidence(joints, rest, axis) + 0.5 * (axis == usual) for axis in AXES}
+    likely = [axis for axis in AXES if scores[axis] > max(scores.values()) - _CLEAR_LEAD]
+    # Someone who lies all along seems to stand on another axis. Only a floor at 0 overrules the format.
+    if usual and usual not in likely and not _floor_at_zero(turned_up(joints, likely[0])[..., 2]):
+        return [usual, *likely]
+    return likely
 
 
-def _evidence(joints: np.ndarray, rest: np.ndarray, axis: str) -> float:
+def _floor_at_zero(heights: np.ndarray) -> bool:
+    low, middle = np.quantile(heights.min(axis=1), [0.05, 0.5])
+    return bool(_ON_THE_FLOOR[0] < low and middle < _ON_THE_FLOOR[1])
+
+
+def _evidence(joints: np.ndarray, rest: np.ndarray | None, axis: str) -> float:
     """No sign is enough alone: some files have no floor at 0, and some rest poses are folded or turned."""
-    heights, rest_heights = (turned_up(positions, axis)[..., 2] for positions in (joints, rest))
+    heights = turned_up(joints, axis)[..., 2]
     # Wherever someone goes and whatever they do, some part of them is mostly on the floor.
     low, high = np.quantile(heights.min(axis=1), [0.05, 0.75])
     level_floor = max(0.0, 1 - (high - low) / _UNEVEN_FLOOR)
-    floor_at_zero = _ON_THE_FLOOR[0] < low and np.median(heights.min(axis=1)) < _ON_THE_FLOOR[1]
     stands_at_times = _stature(heights).max() > _UPRIGHT
-    rests_upright = _stature(rest_heights) > _UPRIGHT
-    usual = axis in ("y", "z")
-    return float(level_floor + floor_at_zero + stands_at_times + 0.7 * rests_upright + 0.5 * usual)
+    rests_upright = rest is not None and _stature(turned_up(rest, axis)[..., 2]) > _UPRIGHT
+    common = axis in ("y", "z")
+    return float(level_floor + _floor_at_zero(heights) + stands_at_times + 0.7 * rests_upright + 0.5 * common)
 
 
 def _stature(heights: np.ndarray) -> np.ndarray:

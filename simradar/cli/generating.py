@@ -47,7 +47,24 @@ def generate(
     seconds: Annotated[float | None, Option(help="Length of each recording. [default: 20]")] = None,
     people: Annotated[int | None, Option(help="People in each scene. [default: 1]")] = None,
     motion: Annotated[
-        Path | None, Option(help="A BVH file or folder, in place of the activities. A sub-folder is a class.")
+        Path | None,
+        Option(
+            help="A .bvh, .npy or .npz file or a folder, in place of the activities. A sub-folder is a class."
+        ),
+    ] = None,
+    layout: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The order of the joints in --motion: humanml3d, smpl, kit, kinect1, kinect2, azure, "
+            "mediapipe, h36m, coco or simradar. [default: from their number]",
+        ),
+    ] = None,
+    frame_rate: Annotated[
+        float | None, Option(metavar="HZ", help="Of --motion. [default: the file's or its layout's]")
+    ] = None,
+    up: Annotated[
+        str | None, Option(metavar="AXIS", help="Of --motion, such as z or -y. [default: from the data]")
     ] = None,
     room: Annotated[
         str | None,
@@ -72,7 +89,7 @@ def generate(
     """Simulate people in front of a radar and write a data set."""
     from simradar import Radar, Recipe, generate, info, show
     from simradar.data.summary import summary_table, unread_recordings
-    from simradar.synth.clips import unread_files
+    from simradar.synth.clips import clip_notes
     from simradar.synth.plan import DEFAULT_RADARS
 
     if activities is not None and not activities.strip(", "):
@@ -83,8 +100,8 @@ def generate(
     radars = [
         Radar.load(one, board).mounted(height, tilt) for one in radar or recipe.radars or DEFAULT_RADARS
     ]
-    if (clips := motion or recipe.motion) and (unread := unread_files(clips)):
-        note(f"Only BVH motion is read, so {len(unread)} files such as {unread[0]} are left out.")
+    stated = {"layout": layout, "frame_rate_hz": frame_rate, "up": up}
+    recipe = recipe.changed(motion_format={key: value for key, value in stated.items() if value is not None})
     with progress("Recordings") as update:
         generate(
             recipe,
@@ -104,6 +121,9 @@ def generate(
             scheduler=scheduler,
             progress=update,
         )
+    if clips := motion or recipe.motion:
+        for line in clip_notes(clips, recipe.motion_format):
+            note(line)
     summary = info(out)
     if messages := unread_recordings(summary):
         raise InputError("\n".join(messages))

@@ -200,3 +200,16 @@ def _wedge(recipe: Recipe, radar: Radar, mount: Mount, sides_m: list[float], bac
 
     corners = [*side(sides_m[1]), (0.0, far_m), *((-x, y) for x, y in reversed(side(sides_m[0])))]
     return Area(tuple(dict.fromkeys((round(x, 7), round(y, 7)) for x, y in corners)))
+
+
+def outline_m(places_m: np.ndarray, radar: Radar, spectrogram: bool) -> list[tuple[float, float]] | None:
+    """An area round those of the places (n, 2) that people may be given, if there are any."""
+    turns = np.exp(2j * np.pi * np.arange(16) / 16)
+    around = (places_m @ [1, 1j])[:, None] + 0.1 * turns
+    around = around[
+        (np.abs(around) < reach_m(radar, spectrogram)) & ((around.imag > 0.2) | is_overhead(radar))
+    ]
+    if len(around) < len(turns):
+        return None
+    corners = around[(around[:, None] / turns).real.argmax(axis=0)]
+    return list(dict.fromkeys(zip(corners.real.tolist(), corners.imag.tolist(), strict=True)))

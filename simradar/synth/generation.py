@@ -7,6 +7,7 @@ from simradar.errors import InputError
 from simradar.files import exclusive
 from simradar.radar import Radar
 from simradar.scene.room import Room
+from simradar.synth.clips import MotionFormat
 from simradar.synth.plan import Plan
 from simradar.synth.recipe import Changes, Names, Physics, Placement, Recipe, Variation, as_ordered
 from simradar.synth.workers import run_here, run_on_cluster
@@ -21,6 +22,7 @@ def generate(
     radars: Sequence[Radar | str | Path | Changes] | Radar | Path | None = None,
     activities: Names | None = None,
     motion: str | Path | None = None,
+    motion_format: MotionFormat | Changes | None = None,
     subjects: int | None = None,
     first_subject: int | None = None,
     recordings: int | None = None,
@@ -44,8 +46,8 @@ def generate(
 
     The keywords from `radars` to `variation` override the recipe's settings of the same names. Each of
     `subjects` people makes `recordings` recordings of `seconds` s for every radar and activity. `motion`
-    is a BVH file or a folder of them, in place of the activities. A dict changes part of a table, as in
-    `placement={"range_m": (1.5, 4)}`.
+    is a BVH, `.npy` or `.npz` file or a folder of them, in place of the activities. A dict changes part of
+    a table, as in `placement={"range_m": (1.5, 4)}` or `motion_format={"frame_rate_hz": 30}`.
 
     The work runs in `jobs` processes (one per core by default) or on the Dask cluster at `scheduler`,
     which never changes the data. `progress(done, total)` counts recordings.
@@ -59,6 +61,7 @@ def generate(
         "first_subject": first_subject, "recordings": recordings, "seconds": seconds, "people": people,
         "company": company, "seed": seed, "raw": raw, "spectrogram": spectrogram, "placement": placement,
         "room": room, "physics": physics, "variation": variation, "frailty": frailty, "stroke": stroke,
+        "motion_format": motion_format,
     }  # fmt: skip
     plan, out = Plan(as_ordered(recipe, named)), Path(out)
     report = progress or (lambda done, total: None)

@@ -17,7 +17,7 @@ from simradar.radar import Radar
 from simradar.synth.clips import ClipFile, find_clips
 from simradar.synth.floor_plan import floor_plan
 from simradar.synth.recipe import Recipe
-from simradar.synth.simulation import Simulation, check_radar
+from simradar.synth.simulation import Simulation, check_radar, fingerprints
 
 DEFAULT_RADARS = ("iwr1443", "idrad")
 DEFAULT_ACTIVITIES = {"points": ("walk", "jog", "limp", "squat"), "spectrogram": ("walk",)}
@@ -31,9 +31,8 @@ class Plan:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
         self.radars = list(dict.fromkeys(recipe.radars or map(Radar.load, DEFAULT_RADARS)))
-        with kinematics_errors():
-            clips = find_clips(recipe.motion) if recipe.motion else []
-            self._clip_seconds = {clip: kinematics.load_clip(clip.file).seconds for clip in clips}
+        clips = find_clips(recipe.motion, recipe.motion_format) if recipe.motion else []
+        self._clip_seconds = {clip: clip.load().seconds for clip in clips}
         if len(self) > MAX_RECORDINGS:
             raise InputError(
                 f"that is {len(self):,} recordings; the limit for one run is {MAX_RECORDINGS:,}."
@@ -65,7 +64,8 @@ class Plan:
 
     def frames(self, simulation: Simulation) -> float:
         """About as many as it will have, without drawing it."""
-        seconds = self._clip_seconds[simulation.clip] if simulation.clip else self.recipe.seconds
+        clip = simulation.clip
+        seconds = self._clip_seconds[clip] if isinstance(clip, ClipFile) else self.recipe.seconds
         return seconds * simulation.radar.frame_rate_hz
 
     def rehearse(self) -> None:
@@ -88,8 +88,8 @@ class Plan:
         firsts: dict[str, Simulation] = {}
         for simulation in self:
             firsts.setdefault(simulation.file.parent.name, simulation)
-            if simulation.clip and (path := out / simulation.file).exists():
-                _check_same(path, _clip_of(simulation.stored), _clip_of(read_header(path).recipe or {}))
+            if (simulation.clip or simulation.added) and (path := out / simulation.file).exists():
+                _check_same(path, _sources(simulation.stored), _sources(read_header(path).recipe or {}))
         for path in out.glob("*/*.h5"):
             stored = (read_header(path).recipe or {}).get("settings")
             if first := firsts.get(path.parent.name):
@@ -111,8 +111,15 @@ class Plan:
             )
 
 
-def _clip_of(stored: dict[str, Any]) -> dict[str, Any]:
-    return {"activity": stored.get("activity"), "clip": (stored.get("clip") or {}).get("sha256")}
+def _sources(stored: dict[str, Any]) -> dict[str, Any]:
+    """What the user brought to a recording."""
+    clip = stored.get("clip") or {}
+    return {
+        "activity": stored.get("activity"),
+        "clip": clip.get("sha256"),
+        "motion_format": clip.get("format"),
+        "the code of a registered activity": fingerprints(stored),
+    }
 
 
 def _check_same(path: Path, wanted: dict[str, Any], stored: dict[str, Any] | None) -> None:

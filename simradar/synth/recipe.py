@@ -18,6 +18,7 @@ from simradar.radar.model import load_radar, radar_from_table
 from simradar.scene.meshes import MeshFile
 from simradar.scene.room import Room
 from simradar.settings import Frozen, Span, merged, read_toml, unknown, within
+from simradar.synth.clips import MotionFormat
 
 Changes = Mapping[str, Any]  # some settings of a table, by name
 Names = str | Sequence[str]  # "walk,jog" or ["walk", "jog"]
@@ -91,7 +92,8 @@ class Recipe(Frozen):
     seconds: float = Field(20.0, gt=0)
     people: int = Field(1, ge=1, le=8)
     company: tuple[str, ...] = ()  # what the people in a scene may take up; none means the activities
-    motion: Path | None = None  # a BVH file or a folder of them, in place of the activities
+    motion: Path | None = None  # a motion file or a folder of them, in place of the activities
+    motion_format: MotionFormat = Field(default_factory=MotionFormat, exclude_if=lambda stated: not stated)
     raw: bool = False
     spectrogram: bool = False  # also from radars whose product is points
     placement: Placement = Field(default_factory=Placement)
@@ -165,12 +167,16 @@ def known_activity(typed: object) -> str:
     return name
 
 
-def as_ordered(recipe: Recipe | str | Path | None, named: Changes) -> Recipe:
-    """A recipe or its file, overridden by the named settings that are not None, and ready to be rendered."""
+def as_ordered(recipe: Recipe | str | Path | None, named: Changes, in_memory: bool = False) -> Recipe:
+    """A recipe or its file, overridden by the named settings that are not None, and ready to be rendered.
+
+    If the named motion is `in_memory`, it takes the place of the recipe's, which then names none.
+    """
     recipe = Recipe.load(recipe) if isinstance(recipe, str | Path) else recipe or Recipe()
     given = {name: value for name, value in named.items() if value is not None}
     replaced: Changes = {"activities": ()} if "motion" in given else {}
-    recipe = recipe.changed(**{**replaced, **given}).rooted(Path())
+    held: Changes = {"motion": None} if in_memory else {}
+    recipe = recipe.changed(**{**replaced, **given, **held}).rooted(Path())
     _refuse_what_would_be_ignored(recipe, set(given))
     if recipe.seconds > LONGEST_S:
         raise InputError(
@@ -182,16 +188,21 @@ def as_ordered(recipe: Recipe | str | Path | None, named: Changes) -> Recipe:
 
 def _refuse_what_would_be_ignored(recipe: Recipe, given: set[str]) -> None:
     placed, room = _departures(recipe.placement, Placement()), recipe.room
-    if recipe.motion:
+    if recipe.motion or "motion" in given:
         stated = _departures(recipe, Recipe()) | (given - {"people"})
         idle: list[str] = [name for name in ("activities", "people", "company", "seconds") if name in stated]
         idle += [name for name in ("frailty", "stroke") if name in stated]
         idle += [f"placement.{name}" for name in ("route", "pace", "spot_m") if name in placed]
         if idle:
             raise InputError(
-                f"motion ({recipe.motion}) settles what one person does, and for how long. "
+                f"motion ({recipe.motion or 'in memory'}) settles what one person does, and for how long. "
                 f"Leave out {', '.join(idle)}, or the motion."
             )
+    elif recipe.motion_format:
+        raise InputError(
+            "motion_format (--layout, --frame-rate and --up) describes the files of --motion. "
+            "Give a motion, or leave it out."
+        )
     if recipe.placement.area_m and (wedge := sorted(placed & _WEDGE)):
         raise InputError(f"placement.area_m takes the place of {' and '.join(wedge)}. Give one or the other.")
     sides = sorted(_departures(room, Room(preset=room.preset)) & {"left_m", "right_m", "ceiling_m"})

@@ -1,6 +1,5 @@
 """One recording: draw its board, room and people from the recipe, then render it frame by frame."""
 
-import hashlib
 import zlib
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,11 +16,12 @@ import kinematics
 import simradar
 from kinematics import JOINTS, Area, Motion
 from kinematics.navigation.floor import Floor
+from kinematics.registry import ADDED, Added
 from simradar.data.cubes import CubeProcessor
 from simradar.data.recording import Recording, joined
 from simradar.data.store import load_recording, read_header
 from simradar.errors import InputError, kinematics_errors
-from simradar.files import safe_name
+from simradar.files import file_sha256, safe_name
 from simradar.radar import Radar
 from simradar.radar.model import physical_limits
 from simradar.radar.paths import EchoPaths, knot_times_s
@@ -32,8 +32,8 @@ from simradar.scene.owners import point_owners
 from simradar.scene.room import Room, draw_layout
 from simradar.scene.scene import Scene
 from simradar.settings import Frozen
-from simradar.synth.clips import ClipFile, choose_clip
-from simradar.synth.floor_plan import floor_plan
+from simradar.synth.clips import ClipFile, HeldMotion, InMemory, MotionFormat, choose_clip
+from simradar.synth.floor_plan import floor_plan, outline_m
 from simradar.synth.recipe import (
     EMPTY,
     Changes,
@@ -50,7 +50,7 @@ from simradar.ti.limits import unmodelled
 PIECE_FRAMES = 256
 PIECE_SAMPLES = 1 << 22  # bounds memory when raw chirps are kept
 # These only choose which recordings exist, so a data set may grow by changing them.
-SELECTION = {"subjects", "first_subject", "recordings", "activities", "radars", "motion"}
+SELECTION = {"subjects", "first_subject", "recordings", "activities", "radars", "motion", "motion_format"}
 
 
 class Simulation(Frozen):
@@ -61,7 +61,7 @@ class Simulation(Frozen):
     activity: str
     subject: NonNegativeInt = 0
     number: NonNegativeInt = 0  # among this subject's recordings of the activity
-    clip: ClipFile | None = None
+    clip: ClipFile | HeldMotion | None = None
 
     @property
     def session(self) -> str:
@@ -77,6 +77,12 @@ class Simulation(Frozen):
     def _name(self) -> str:
         """Tells it from the session's other recordings, as two clips may show one activity."""
         return (self.clip and self.clip.name) or self.activity
+
+    @property
+    def added(self) -> dict[str, Added]:
+        """The activities that it takes from the user's own code."""
+        names = () if self.clip else (self.activity, *self.recipe.company)
+        return {name: ADDED[name] for name in names if name in ADDED}
 
     def _rng(self, purpose: str) -> np.random.Generator:
         """A stream for each purpose, so that switching one part of the physics changes no other."""
@@ -169,11 +175,7 @@ class Simulation(Frozen):
         ]
         rng, facing_rad = self._rng(f"motion/{self._name}"), np.radians(placement.facing_deg)
         if self.clip:
-            clip, solid = kinematics.load_clip(self.clip.file), self.clip.name is not None
-            replayed = kinematics.replay(
-                subjects[0], clip, rng, area, facing_rad, activity=self.activity, solid_floor=solid
-            )
-            return [replayed]
+            return self.clip.motions(subjects[0], rng, area, facing_rad, self.activity)
         activities = [self.activity, *(name for name in recipe.company if name != self.activity)]
         travels = len(subjects) > 1 or kinematics.ACTIVITIES[self.activity].travels
         route = str(rng.choice(["free", "straight", "loop"])) if placement.route == "any" else placement.route
@@ -259,18 +261,22 @@ class Simulation(Frozen):
     @cached_property
     def stored(self) -> dict[str, Any]:
         """The `recipe` attribute of its file. All in one radar's folder have the same `settings`."""
+        origins = {
+            name: {"function": added.function, "fingerprint": added.fingerprint}
+            for name, added in self.added.items()
+        }
         return {
             "settings": {
                 "version": simradar.__version__,
                 **self.recipe.model_dump(mode="json", exclude=SELECTION),
                 "radar": self.radar.model_dump(mode="json"),
-                "mesh_sha256": [_digest(mesh.file) for mesh in self.recipe.room.meshes],
+                "mesh_sha256": [file_sha256(mesh.file) for mesh in self.recipe.room.meshes],
             },
             "activity": self.activity,
             "subject": self.subject,
             "number": self.number,
-            "clip": self.clip and self.clip.model_dump(mode="json") | {"sha256": _digest(self.clip.file)},
-        }
+            "clip": self.clip and self.clip.stored,
+        } | ({"registered": origins} if origins else {})
 
     @classmethod
     def of_file(cls, path: str | Path) -> Self:
@@ -282,21 +288,24 @@ class Simulation(Frozen):
         version, radar, meshes = (settings.pop(key, None) for key in ("version", "radar", "mesh_sha256"))
         if version != simradar.__version__:
             raise InputError(f"{path}: made by simradar {version}. Install that version to render it again.")
+        if "in_memory" in clip:
+            raise InputError(f"{path}: its motion was in no file. Simulate it again with raw=True.")
+        for name, fingerprint in fingerprints(stored).items():
+            if name not in ADDED or ADDED[name].fingerprint != fingerprint:
+                raise InputError(f"{path}: register '{name}' as it was when this was made, and try again.")
         digest = clip.pop("sha256", None)
         who = {key: stored.get(key) for key in ("activity", "subject", "number")}
         found = cls.checked({"recipe": settings, "radar": radar, "clip": clip or None, **who}, path)
         if found.stored["settings"]["mesh_sha256"] != meshes or (
-            found.clip and _digest(found.clip.file) != digest
+            found.clip and found.clip.stored["sha256"] != digest
         ):
             raise InputError(f"{path}: a motion or mesh file has changed since it was made.")
         return found
 
 
-def _digest(path: Path) -> str:
-    if not path.is_file():
-        raise InputError(f"{path}: no such file.")
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def fingerprints(stored: dict[str, Any]) -> dict[str, str]:
+    """Those of the registered activities in a recording's `recipe`."""
+    return {name: origin.get("fingerprint") for name, origin in (stored.get("registered") or {}).items()}
 
 
 def simulate(
@@ -312,7 +321,8 @@ def simulate(
     seconds: float | None = None,
     people: int | None = None,
     company: Names | None = None,
-    motion: str | Path | None = None,
+    motion: str | Path | InMemory | None = None,
+    motion_format: MotionFormat | Changes | None = None,
     raw: bool | None = None,
     spectrogram: bool | None = None,
     placement: Placement | Changes | None = None,
@@ -326,13 +336,15 @@ def simulate(
     joint, 3) in the radar frame. `subject` and `recording` count from 0. The keywords from `seed` on
     override the recipe as they do in `generate`.
 
-    `activity` is `walk` by default. With `motion`, a BVH file, it is the label that the recording gets;
-    with a folder of them, or a recipe's `motion`, it chooses the clip.
+    `motion` is a BVH, `.npy` or `.npz` file or a joint array (frame, joint, 3), which the subject performs
+    somewhere in the room. It may also be a `kinematics.Motion` or a list of them, which keep their own
+    people and places. `activity` is `walk` by default. With a motion it is the label that the recording
+    gets; with a folder of clips, or a recipe's `motion`, it chooses the clip.
     """
     named = {
         "seed": seed, "seconds": seconds, "people": people, "company": company, "motion": motion, "raw": raw,
         "spectrogram": spectrogram, "placement": placement, "room": room, "physics": physics,
-        "variation": variation, "frailty": frailty, "stroke": stroke,
+        "variation": variation, "frailty": frailty, "stroke": stroke, "motion_format": motion_format,
     }  # fmt: skip
     return _ordered(radar, activity, subject, recording, recipe, named).recording()
 
@@ -360,17 +372,26 @@ def _ordered(
     recipe: Recipe | str | Path | None,
     named: Changes,
 ) -> Simulation:
-    recipe, clip = as_ordered(recipe, named), None
-    if recipe.motion is None:
-        activity = known_activity("walk" if activity is None else activity)
-    elif activity and named.get("motion") and not recipe.motion.is_dir():
-        clip = choose_clip(recipe.motion, None)
-    else:
-        clip = choose_clip(recipe.motion, activity)
-        activity = clip.activity
-    who = {"activity": activity, "subject": subject, "number": number, "clip": clip}
-    radar = Radar.load(radar)
+    motion: Any = named.get("motion")
+    in_memory = not isinstance(motion, str | Path | None)
+    recipe, radar = as_ordered(recipe, named, in_memory), Radar.load(radar)
     check_radar(radar)
+    clip: ClipFile | HeldMotion | None = None
+    if in_memory:
+        clip = HeldMotion.of(motion, recipe.motion_format, activity)
+        activity = clip.activity
+        if clip.placed:
+            if subject or named.get("placement") is not None:
+                raise InputError("a Motion has its own subject and place. Leave out subject and placement.")
+            area_m = outline_m(clip.covered_m(), radar, recipe.spectrogram)  # the walls keep clear of it
+            recipe = recipe.changed(placement=Placement(area_m=area_m))
+    elif recipe.motion is None:
+        activity = known_activity("walk" if activity is None else activity)
+    else:
+        label = activity if motion and not recipe.motion.is_dir() else None
+        clip = choose_clip(recipe.motion, None if label else activity).changed(format=recipe.motion_format)
+        activity = label or clip.activity
+    who = {"activity": activity, "subject": subject, "number": number, "clip": clip}
     return Simulation.checked({"recipe": recipe, "radar": radar, **who})
 
 

@@ -5,13 +5,14 @@ import socket
 import threading
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
 import joblib
 
+from kinematics.registry import Added, adopt
 from simradar.data.store import save_recording
 from simradar.errors import InputError
 from simradar.files import PARTIAL_SUFFIX
@@ -23,7 +24,8 @@ WORKER_TIMEOUT_S = 600  # a batch queue can take this long to start the first wo
 TASKS_IN_FLIGHT = 4096
 
 
-def _write(simulation: Simulation, out: Path) -> Path:
+def _write(simulation: Simulation, out: Path, added: Mapping[str, Added]) -> Path:
+    adopt(added)  # a worker has not run the program that registered them
     # A copy, so that what it draws is freed even while a cluster still holds the task.
     return save_recording(out / simulation.file, simulation.model_copy().pieces())
 
@@ -34,13 +36,13 @@ def run_here(
     """Yield each file as it is finished. `frames` has each one's length, to judge how many workers pay."""
     jobs = min(jobs or joblib.cpu_count(), len(frames), 1 + int(sum(frames)) // FRAMES_PER_WORKER)
     if jobs == 1:
-        yield from (_write(simulation, out) for simulation in simulations)
+        yield from (_write(simulation, out, simulation.added) for simulation in simulations)
         return
     with joblib.parallel_config(
         "loky", inner_max_num_threads=1, initializer=_die_with, initargs=(os.getpid(),)
     ):
         run = joblib.Parallel(jobs, return_as="generator_unordered", batch_size=1)
-        yield from run(joblib.delayed(_write)(simulation, out) for simulation in simulations)
+        yield from run(joblib.delayed(_write)(one, out, one.added) for one in simulations)
 
 
 def _die_with(parent: int) -> None:
@@ -68,7 +70,7 @@ def run_on_cluster(simulations: Iterable[Simulation], out: Path, scheduler: str)
     with client, _token(out) as token:
         client.wait_for_workers(1, timeout=WORKER_TIMEOUT_S)
         client.run(_check_shared, token)
-        futures = (client.submit(_write_shared, simulation, token, pure=False) for simulation in simulations)
+        futures = (client.submit(_write_shared, one, token, one.added, pure=False) for one in simulations)
         running = as_completed(list(islice(futures, TASKS_IN_FLIGHT)), loop=client.loop)
         for finished in running:
             running.update(list(islice(futures, 1)))
@@ -95,6 +97,6 @@ def _check_shared(token: Path) -> None:
         )
 
 
-def _write_shared(simulation: Simulation, token: Path) -> Path:
+def _write_shared(simulation: Simulation, token: Path, added: Mapping[str, Added]) -> Path:
     _check_shared(token)  # this worker may have joined after the start
-    return _write(simulation, token.parent)
+    return _write(simulation, token.parent, added)

@@ -223,9 +223,8 @@ def test_someone_who_only_lies_is_left_lying_or_asked_about(tmp_path):
 
 
 def test_other_formats_and_huge_notes_are_refused(tmp_path):
-    np.savez(tmp_path / "amass.npz", poses=np.zeros((20, 156)))
-    with pytest.raises(KinematicsError, match="only BVH"):
-        load_clip(tmp_path / "amass.npz")
+    with pytest.raises(KinematicsError, match=r"\.fbx is not read"):
+        load_clip(tmp_path / "walk.fbx")
     (tmp_path / "joints.toml").write_text("a." * 40_000 + "a = 1")
     with pytest.raises(KinematicsError, match=r"joints\.toml: over"):
         replayed(tmp_path / "a.bvh", bvh_text())

@@ -108,7 +108,7 @@ def test_a_rerun_finishes_what_is_missing_and_mixes_nothing(tmp_path):
         ('motion = "a.bvh"', ["--activities", "jog"], "Leave out activities"),
         ("", ["--motion", "a.bvh", "--seconds", 20, "--people", 2], "Leave out people, seconds"),
         ('company = ["jog"]\n[placement]\npace = 0.5', ["--motion", "a.bvh"], "company, placement.pace"),
-        ("", ["--motion", "."], "only BVH"),
+        ("", ["--motion", "."], "holds no motion"),
         ("[placement]\nrange_m = [10.4, 11.4]", ["--radar", "idrad"], "reaches 10.0 m"),
         ("[placement]\nrange_m = [1, 3]\narea_m = [[0, 1], [1, 2], [0, 2]]", [], "one or the other"),
         ('[room]\npreset = "open"\nleft_m = 2', [], "has none"),
@@ -260,7 +260,7 @@ def test_every_setting_of_a_recipe_is_a_keyword():
         "fitted_marks",
     }  # a record that only calibration writes
     assert settings <= set(inspect.signature(generate).parameters)
-    assert settings - set(inspect.signature(simulate).parameters) == SELECTION - {"motion"}
+    assert settings - set(inspect.signature(simulate).parameters) == SELECTION - {"motion", "motion_format"}
 
 
 def test_every_real_cfg_shows_a_walker(real_data):
