@@ -77,8 +77,9 @@ def _examples(path: Path) -> Iterator[Example]:
         with suppress(InputError):  # the summary names damaged files
             header = read_header(file)
             radar = header.radar.name if header.radar else "", header.source
-            if (*radar, header.activity) not in chosen and per_radar[radar] < EXAMPLES:
-                chosen[*radar, header.activity] = per_radar[radar], header
+            activity = header.activity or str((header.recipe or {}).get("activity", ""))
+            if (*radar, activity) not in chosen and per_radar[radar] < EXAMPLES:
+                chosen[*radar, activity] = per_radar[radar], header
                 per_radar[radar] += 1
     for rank, header in sorted(chosen.values(), key=lambda pair: pair[0])[:EXAMPLES]:
         with suppress(InputError):

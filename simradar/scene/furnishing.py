@@ -18,7 +18,7 @@ from simradar.scene.movers import Curtain, Fan, Mover, Trolley
 from simradar.settings import Frozen, Span, within
 
 STANDING_FANS = ("fan", "oscillating_fan")
-_FAN_STAND_M = (0.4, 0.4, 1.2)
+_STAND_M = (0.4, 0.4, 1.2)  # the room that a fan or a standing person takes
 _FAN_DROP_M, _LOWEST_BLADES_M = 0.3, 2.1
 _FROM_RADAR_M = 1.0  # nobody hangs a fan or a curtain right in front of it
 _RAIL_M, _OFF_WALL_M = 2.3, 0.15
@@ -82,7 +82,7 @@ class BuiltIn(Frozen):
     def widest_outline_m(self) -> NDArray[np.float64]:
         """(n, 2): the floor that one whose place is given may cover, whatever size is drawn."""
         largest_m = {str(kind): (a[1], b[1], c[1]) for kind, (a, b, c) in SIZES_M.items()}
-        size_m = self.size_m or largest_m.get(self.kind, _FAN_STAND_M)
+        size_m = self.size_m or largest_m.get(self.kind, _STAND_M)
         return Piece("table", self.position_m or (0.0, 0.0), self.heading_rad, size_m).outline_m()
 
     def piece(self, rng: np.random.Generator) -> Piece:
@@ -92,7 +92,7 @@ class BuiltIn(Frozen):
             case "bed" | "chair" | "sofa" | "table":
                 drawn = Piece.draw(self.kind, rng, *place)
                 return replace(drawn, size_m=self.size_m or drawn.size_m)
-        return Piece("table", *place, _FAN_STAND_M)
+        return Piece("table", *place, _STAND_M)
 
 
 def _form(entry: Any) -> str:
@@ -113,10 +113,17 @@ class Furnishing:
 
     @classmethod
     def draw(
-        cls, furniture: Sequence[Furniture], area: Area, walls: Area | None, rng: np.random.Generator
+        cls,
+        furniture: Sequence[Furniture],
+        area: Area,
+        spot: Area,
+        walls: Area | None,
+        rng: np.random.Generator,
     ) -> Self:
-        """What has no place yet is put where people can use it. If it finds no room, it is left out,
-        unless every session is to have it."""
+        """What has no place yet is put where people can use it, and off a `spot` that is not the whole area.
+
+        If it finds no room, it is left out, unless every session is to have it.
+        """
         entries = {
             index: entry
             for index, entry in enumerate(furniture)
@@ -124,11 +131,12 @@ class Furnishing:
         }
         wanted = {index: entry.piece(rng) for index, entry in entries.items() if entry.stands}
         standing = {index: piece for index, piece in wanted.items() if entries[index].position_m}
+        kept_clear = [Piece("table", tuple(spot.centre_m), 0.0, _STAND_M)] * (spot != area)
         for index in sorted(
             wanted.keys() - standing.keys(), key=lambda index: (entries[index].chance < 1, index)
         ):
             turns = entries[index].turn_deg is None
-            piece, fits = place(wanted[index], area, rng, list(standing.values()), walls, turns)
+            piece, fits = place(wanted[index], area, rng, [*kept_clear, *standing.values()], walls, turns)
             if fits or entries[index].chance == 1:
                 standing[index] = piece
             else:

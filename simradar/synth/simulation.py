@@ -15,6 +15,7 @@ from pydantic import NonNegativeInt
 import kinematics
 import simradar
 from kinematics import JOINTS, Area, Motion
+from kinematics.activity import Event, Routine
 from kinematics.navigation.floor import Floor
 from kinematics.registry import ADDED, Added
 from simradar.data.cubes import CubeProcessor
@@ -134,13 +135,14 @@ class Simulation(Frozen):
         with kinematics_errors():
             plan = floor_plan(self.recipe, self.radar, (rng.random(), rng.random(), rng.random()), mount)
             things = Furnishing.draw(
-                self.recipe.room.furniture, plan.area, plan.walls, self._rng("furniture")
+                self.recipe.room.furniture, plan.area, plan.spot, plan.walls, self._rng("furniture")
             )
-            motions = self._draw_motions(plan.area, plan.spot)
-        furniture = [piece for piece in things.obstacles if piece not in things.fan_stands]
+            motions = self._draw_motions(plan.area, plan.spot, things)
+        brought = (piece for motion in motions for piece in motion.furniture)
+        floor = Floor(plan.area, tuple(dict.fromkeys([*things.obstacles, *brought])))
+        furniture = [piece for piece in floor.furniture if piece not in things.fan_stands]
         layout = draw_layout(self.recipe.room, plan, eye_m, radar.wavelength_m, rng)
         layout = layout.with_furniture(furniture, eye_m, rng)
-        floor = Floor(plan.area, things.obstacles)
         movers = things.movers(floor, plan.walls, layout.ceiling_m, self._rng("movers"))
         subjects = [motion.subject for motion in motions]
         specular, diffuse, arms = (
@@ -163,7 +165,7 @@ class Simulation(Frozen):
             movers=movers if physics.clutter else (),
         )
 
-    def _draw_motions(self, area: Area, spot: Area) -> list[Motion]:
+    def _draw_motions(self, area: Area, spot: Area, things: Furnishing) -> list[Motion]:
         recipe, placement = self.recipe, self.recipe.placement
         if self.activity == EMPTY and not self.clip:
             return []
@@ -177,11 +179,18 @@ class Simulation(Frozen):
         if self.clip:
             return self.clip.motions(subjects[0], rng, area, facing_rad, self.activity)
         activities = [self.activity, *(name for name in recipe.company if name != self.activity)]
-        travels = len(subjects) > 1 or kinematics.ACTIVITIES[self.activity].travels
+        kinds = [kinematics.ACTIVITIES[name] for name in activities]
+        travels = len(subjects) > 1 or kinds[0].travels or any(isinstance(kind, Routine) for kind in kinds)
         route = str(rng.choice(["free", "straight", "loop"])) if placement.route == "any" else placement.route
         manner = route, facing_rad, rng.uniform(*placement.pace)
         return kinematics.perform_together(
-            subjects, activities, recipe.seconds, rng, area if travels else spot, *manner
+            subjects,
+            activities,
+            recipe.seconds,
+            rng,
+            area if travels else spot,
+            *manner,
+            furniture=things.obstacles,
         )
 
     @property
@@ -230,6 +239,16 @@ class Simulation(Frozen):
     def recording(self) -> Recording:
         return joined(self.pieces())
 
+    @property
+    def _label(self) -> str:
+        """The activity of the whole recording, if it has one. An event's covers its lead-in and aftermath."""
+        motions = self.scene.motions
+        if len(motions) > 1 or self.recipe.company:
+            return ""
+        if self.clip or isinstance(kinematics.ACTIVITIES.get(self.activity), Event):
+            return self.activity
+        return self.activity if all(set(m.script.activities) == {self.activity} for m in motions) else ""
+
     def truth(self, time_s: NDArray[np.float64]) -> dict[str, Any]:
         """The fields of a `Recording` that only a simulation knows."""
         scene = self.scene
@@ -237,7 +256,7 @@ class Simulation(Frozen):
         truth: dict[str, Any] = {
             "source": "synthetic",
             "subject": names[0] if len(names) == 1 else "",
-            "activity": self.activity if len(names) < 2 and not self.recipe.company else "",
+            "activity": self._label,
             "session": self.session,
             "intensity": self.radar.intensity,
             "recipe": self.stored,
