@@ -14,7 +14,7 @@ from simradar.synth.recipe import Recipe
 from simradar.synth.simulation import Simulation
 
 MEASURES = ("speed (m/s)", "upper envelope / speed", "lower envelope / speed", "torso line spread (m/s)")
-PACES = (0.3, 2.0)
+SLOWEST_MPS = 0.3
 OUR_LANE_M = (0.3, 10.0)  # our gait needs room to brake and turn
 SECONDS = 45.0  # a slow walker has then been up the lane and down again
 
@@ -49,15 +49,17 @@ def matched_pair(
     clip: Path, activity: str, subject: int, lane_m: tuple[float, float] = (2.0, 7.0)
 ) -> tuple[Recording, Recording]:
     """A clip of straight travel within `lane_m`, and the same subject in our gait at its speed and range."""
-    if not getattr(kinematics.ACTIVITIES.get(activity), "travels", False):
+    if not isinstance(gait := kinematics.ACTIVITIES.get(activity), kinematics.Gait):
         raise InputError(f"'{activity}' is not a gait. Use walk, jog or limp.")
     captured = _on_a_lane(activity, subject, lane_m, clip).recording()
+    if _speed_mps(captured) < SLOWEST_MPS:
+        raise InputError(f"{clip}: it travels at {_speed_mps(captured):.1f} m/s. Use a straight {activity}.")
+    activity, wished_mps = f"matched_{activity}", _speed_mps(captured)
+    kinematics.register_activity(activity, kinematics.Gait(lambda style: wished_mps, gait.animate))
     motion = _on_a_lane(activity, subject, OUR_LANE_M).scene.motions[0]
     ranges_m = motion.joints_m(np.arange(0, SECONDS, 0.1))[:, 0, 1]
     usual_mps = np.abs(np.diff(ranges_m))[(ranges_m[1:] > 3) & (ranges_m[1:] < 7)].mean() / 0.1
     pace = _speed_mps(captured) / usual_mps
-    if not PACES[0] <= pace <= PACES[1]:
-        raise InputError(f"{clip}: it travels at {_speed_mps(captured):.1f} m/s. Use a straight {activity}.")
     ours = _on_a_lane(activity, subject, OUR_LANE_M, pace=pace)
     time_s = np.arange(ours.frames, dtype=np.float64) * ours.radar.frame.period_s
     within = ours.truth(time_s)["joints_m"][:, 0, 0, 1] < _ranges_m(captured).max()

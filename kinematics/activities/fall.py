@@ -95,9 +95,7 @@ def _from_feet(move: Move, manner: str) -> None:
         if steps:
             speed_mps = max(speed_mps, rng.uniform(0.45, 1.0))
             stagger(move, steps, speed_mps)
-        descent = Descent(
-            _descent_s(move, 0.6), rng.random(), coin(rng, 0.85), stays_sitting=coin(rng, 0.12)
-        )
+        descent = Descent(_descent_s(move, 0.6), rng.random(), coin(rng, 0.85), stays_sitting=coin(rng, 0.12))
         go_down(move, descent, _landing_turn(move), speed_mps)
     else:
         if speed_mps:

@@ -31,7 +31,7 @@ def levelled(joints: np.ndarray, pinned: bool) -> tuple[np.ndarray, float]:
     body = joints[:, NECK] - ankles.mean(axis=1)
     length = np.linalg.norm(body, axis=-1)
     in_line = 1 + np.median(np.linalg.norm(joints[:, NECK] - joints[:, PELVIS], axis=-1))
-    straight = (length > _STRETCHED * min(in_line, np.quantile(length, 0.95))) & (body[:, 2] > 0.6 * in_line)
+    straight = (length > _STRETCHED * in_line) & (body[:, 2] > 0.6 * in_line)
     if not straight.any():
         return joints, 0.0
     lower = ankles[np.arange(len(ankles)), ankles[..., 2].argmin(axis=1)][straight]

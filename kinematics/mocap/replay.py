@@ -18,6 +18,7 @@ _FLESH_M = {"head": 0.08, "knee": 0.04, "ankle": 0.03, "toe": 0.0, "elbow": 0.03
 _LOWEST_M = np.array([_FLESH_M.get(joint.rpartition("_")[2], 0.05) for joint in JOINTS])
 _TRUNK = [PELVIS, NECK, HIP, HIP + RIGHT, SHOULDER, SHOULDER + RIGHT]
 _CONTACT_S = 0.03
+_GIVES_WAY = 0.6  # the sine of the angle from the vertical at which a bone bends freely
 
 
 def replay(
@@ -80,9 +81,10 @@ def _keep_above_the_floor(subject: Subject, knots: np.ndarray) -> None:
         rise = direction[:, 2] / np.linalg.norm(direction, axis=-1)
         lack = (_LOWEST_M[joint] - heights_m[:, parent]) / bone_m - rise
         if joint not in _TRUNK and (lack > 0).any():
-            lifted = np.minimum(rise + _covering(lack), 1.0)
             # A bone that points straight down has no side to give way to, and is left to the last lift.
-            aside = np.sqrt(1 - lifted**2) / np.maximum(np.linalg.norm(direction[:, :2], axis=-1), 0.3)
+            level = np.maximum(np.sqrt(1 - rise.clip(-1, 1) ** 2), 1e-6)
+            lifted = np.minimum(rise + _covering(lack) * np.minimum(level / _GIVES_WAY, 1) ** 2, 1.0)
+            aside = np.sqrt(1 - lifted**2) / np.maximum(np.linalg.norm(direction[:, :2], axis=-1), 1e-6)
             bent = np.column_stack([direction[:, :2] * aside[:, None], lifted])
             direction += smooth((bent - direction) * (lifted > rise)[:, None], _CONTACT_S / 2, axis=0)
             rise = direction[:, 2] / np.linalg.norm(direction, axis=-1)

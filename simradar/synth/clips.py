@@ -14,7 +14,7 @@ from kinematics import Area, Clip, Motion, Script, Subject
 from kinematics.mocap.clip import OTHER_FORMATS, READERS
 from simradar.errors import InputError, kinematics_errors
 from simradar.files import file_sha256, visible_files
-from simradar.settings import Frozen, unknown
+from simradar.settings import Frozen, listed, unknown
 
 # AMASS keeps body shapes beside its motions, and HumanML3D the statistics of its features.
 _COMPANIONS = ("shape.npz", "_stagei.npz", "/mean.npy", "/std.npy")
@@ -131,10 +131,8 @@ def clip_notes(motion: Path, stated: MotionFormat) -> list[str]:
     """How the clips are read, and what a folder holds in other formats."""
     readings = Counter(clip.load().read_as for clip in find_clips(motion, stated))
     notes = [f"Read {count} clip{'s' * (count > 1)} as {how}." for how, count in readings.most_common()]
-    if unread := _files(motion, OTHER_FORMATS):
-        notes.append(
-            f"Only {', '.join(READERS)} are read, so {len(unread)} files such as {unread[0]} are left out."
-        )
+    if left_out := [file.name for file in _files(motion, OTHER_FORMATS)]:
+        notes.append(f"Only {', '.join(READERS)} files are read. Left out: {listed(left_out, 3)}.")
     return notes
 
 
