@@ -119,10 +119,11 @@ class Furnishing:
         spot: Area,
         walls: Area | None,
         rng: np.random.Generator,
+        sparse: bool = False,
     ) -> Self:
         """What has no place yet is put where people can use it, and off a `spot` that is not the whole area.
 
-        If it finds no room, it is left out, unless every session is to have it.
+        One that sessions need not have is left out if it finds no room, or if the room is to be `sparse`.
         """
         entries = {
             index: entry
@@ -137,11 +138,17 @@ class Furnishing:
         ):
             turns = entries[index].turn_deg is None
             piece, fits = place(wanted[index], area, rng, [*kept_clear, *standing.values()], walls, turns)
-            if fits or entries[index].chance == 1:
+            if (fits and not sparse) or entries[index].chance == 1:
                 standing[index] = piece
             else:
                 del entries[index]
         return cls(entries, standing)
+
+    def without_drawn(self, pieces: Sequence[Piece]) -> Self:
+        """Less those of the pieces whose place the recipe does not give."""
+        gone = {i for i, piece in self.standing.items() if piece in pieces and not self.entries[i].position_m}
+        entries = {index: entry for index, entry in self.entries.items() if index not in gone}
+        return type(self)(entries, {index: one for index, one in self.standing.items() if index not in gone})
 
     @property
     def obstacles(self) -> tuple[Piece, ...]:

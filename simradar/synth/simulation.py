@@ -14,9 +14,8 @@ from pydantic import NonNegativeInt
 
 import kinematics
 import simradar
-from kinematics import JOINTS, Area, Motion
-from kinematics.activity import Event, Routine
-from kinematics.navigation.floor import Floor
+from kinematics import JOINTS
+from kinematics.activity import Event
 from kinematics.registry import ADDED, Added
 from simradar.data.cubes import CubeProcessor
 from simradar.data.recording import Recording, joined
@@ -28,15 +27,14 @@ from simradar.radar.model import physical_limits
 from simradar.radar.paths import EchoPaths, knot_times_s
 from simradar.render.receiver import Impairments, Receiver
 from simradar.scene.body import Scatterers
-from simradar.scene.furnishing import BuiltIn, Furnishing
+from simradar.scene.furnishing import BuiltIn
 from simradar.scene.owners import point_owners
 from simradar.scene.room import Room, draw_layout
 from simradar.scene.scene import Scene
 from simradar.settings import Frozen
 from simradar.synth.clips import ClipFile, HeldMotion, InMemory, MotionFormat, choose_clip
-from simradar.synth.floor_plan import floor_plan, outline_m
+from simradar.synth.floor_plan import outline_m
 from simradar.synth.recipe import (
-    EMPTY,
     Changes,
     Names,
     Physics,
@@ -46,6 +44,7 @@ from simradar.synth.recipe import (
     as_ordered,
     known_activity,
 )
+from simradar.synth.staging import Casting
 from simradar.ti.limits import unmodelled
 
 PIECE_FRAMES = 256
@@ -132,14 +131,11 @@ class Simulation(Frozen):
         radar, physics, rng = self.varied_radar, self.recipe.physics, self._rng("room")
         mount = radar.assumed_mount
         eye_m = np.array([0, 0, mount.height_m])
+        casting, walls = Casting(self.recipe, self.activity, self.subject, self.clip), rng.random(3).tolist()
+        streams = self._rng("furniture"), self._rng(f"motion/{self._name}")
         with kinematics_errors():
-            plan = floor_plan(self.recipe, self.radar, (rng.random(), rng.random(), rng.random()), mount)
-            things = Furnishing.draw(
-                self.recipe.room.furniture, plan.area, plan.spot, plan.walls, self._rng("furniture")
-            )
-            motions = self._draw_motions(plan.area, plan.spot, things)
-        brought = (piece for motion in motions for piece in motion.furniture)
-        floor = Floor(plan.area, tuple(dict.fromkeys([*things.obstacles, *brought])))
+            staged = casting.staged(self.radar, mount, tuple(walls), *streams)
+        (plan, things, motions), floor = staged, staged.floor
         furniture = [piece for piece in floor.furniture if piece not in things.fan_stands]
         layout = draw_layout(self.recipe.room, plan, eye_m, radar.wavelength_m, rng)
         layout = layout.with_furniture(furniture, eye_m, rng)
@@ -163,34 +159,6 @@ class Simulation(Frozen):
             furniture=furniture,
             furniture_shadows=physics.furniture_shadows,
             movers=movers if physics.clutter else (),
-        )
-
-    def _draw_motions(self, area: Area, spot: Area, things: Furnishing) -> list[Motion]:
-        recipe, placement = self.recipe, self.recipe.placement
-        if self.activity == EMPTY and not self.clip:
-            return []
-        # People share a scene with their neighbours in the population, however many subjects there are.
-        first = self.subject - self.subject % recipe.people
-        indices = [first + (self.subject + step) % recipe.people for step in range(recipe.people)]
-        subjects = [
-            kinematics.draw_subject(recipe.seed, index, recipe.frailty, recipe.stroke) for index in indices
-        ]
-        rng, facing_rad = self._rng(f"motion/{self._name}"), np.radians(placement.facing_deg)
-        if self.clip:
-            return self.clip.motions(subjects[0], rng, area, facing_rad, self.activity)
-        activities = [self.activity, *(name for name in recipe.company if name != self.activity)]
-        kinds = [kinematics.ACTIVITIES[name] for name in activities]
-        travels = len(subjects) > 1 or kinds[0].travels or any(isinstance(kind, Routine) for kind in kinds)
-        route = str(rng.choice(["free", "straight", "loop"])) if placement.route == "any" else placement.route
-        manner = route, facing_rad, rng.uniform(*placement.pace)
-        return kinematics.perform_together(
-            subjects,
-            activities,
-            recipe.seconds,
-            rng,
-            area if travels else spot,
-            *manner,
-            furniture=things.obstacles,
         )
 
     @property
