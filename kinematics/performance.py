@@ -12,7 +12,7 @@ from kinematics.body.subject import Subject
 from kinematics.curves import RATE_HZ, ease, wander
 from kinematics.errors import KinematicsError
 from kinematics.furniture import Piece
-from kinematics.life.company import improvise_together, is_daily_life
+from kinematics.life.company import follow_together, improvise_together, is_daily_life
 from kinematics.life.stage import SWAY_ROOM_M, Stage
 from kinematics.motion import MARGIN_S, Motion, knot_times_s
 from kinematics.navigation.area import Area
@@ -99,9 +99,18 @@ def enact(
 ) -> list[Motion]:
     """Each subject acts out their own script, all at once; the rest is as in `perform`.
 
+    Each step begins at its time, and the walks and transitions that it needs come before that. A posture may
+    be reached a little early. A step begins late if there was too little time to get there, or if someone is
+    in the way. One that would miss its time altogether is an error. Furniture that a script names is added to
+    `furniture` if that lacks it.
+
     If `may_stray`, someone who does one exercise alone may move to another spot now and then.
     """
     _check(subjects, scripts, route, pace)
+    if any(map(is_daily_life, scripts)):
+        return follow_together(
+            subjects, scripts, Stage(area, tuple(furniture), route, facing_spread_rad, pace), rng
+        )
     time_s = knot_times_s(scripts[0].seconds, _RUN_UP_S)
     styles = [Style(subject, rng) for subject in subjects]
     only_gaits = all(ACTIVITIES[name].travels for script in scripts for name in script.activities)
@@ -137,7 +146,7 @@ def _check(subjects: Sequence[Subject], scripts: Sequence[Script], route: str, p
         raise KinematicsError("give each subject one script, and make all scripts equally long")
     for script in scripts:
         _check_known(script.activities)
-        if (np.diff(script.changes_s) < _SHORTEST_EPISODE_S).any():
+        if not is_daily_life(script) and (np.diff(script.changes_s) < _SHORTEST_EPISODE_S).any():
             raise KinematicsError(f"leave at least {_SHORTEST_EPISODE_S:g} s between a script's changes")
     if route not in ROUTES:
         raise KinematicsError(f"unknown route {route!r}; use {', '.join(ROUTES)}")

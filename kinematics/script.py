@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from kinematics.errors import KinematicsError
+from kinematics.furniture import SIZES_M, Piece
 
 LONGEST_S = 4 * 3600.0
 _LAST_EPISODE_S = 3.0  # at least
@@ -25,6 +26,8 @@ POSTURE_AFTER = {
 }
 EVENTS = tuple(POSTURE_AFTER)  # happen once, and take their own time
 
+Place = tuple[float, float] | Piece | str | None
+
 
 class Episode(NamedTuple):
     """The first has always been going on, and the last goes on for ever."""
@@ -36,12 +39,23 @@ class Episode(NamedTuple):
 
 @dataclass(frozen=True)
 class Script:
-    """`Script(20, ("walk", "squat"), (12,))` lasts 20 s, and changes from walking to squatting at 12 s."""
+    """`Script(20, ("walk", "squat"), (12,))` lasts 20 s, and changes from walking to squatting at 12 s.
+
+    `places` says where each step is done: at (x, y) on the floor, at a `Piece` of furniture, at any piece of
+    a kind such as "bed", or with None wherever suits. This starts on a chair, lies in bed by 14 s, and falls
+    out of it at 22 s:
+
+        Script(30, ("sit", "lie", "fall"), (14, 22), ("chair", "bed", "bed"))
+
+    A gait goes to its place and stands there. An event is followed by the posture that it leads to, until the
+    next step. `enact` puts in the walks and transitions that a step needs, ahead of its time. They show in
+    `Motion.script`, which is what happened.
+    """
 
     seconds: float
     activities: tuple[str, ...]
     changes_s: tuple[float, ...] = ()
-    places: tuple[None, ...] = ()
+    places: tuple[Place, ...] = ()
 
     def __post_init__(self) -> None:
         if not 0 < self.seconds <= LONGEST_S:
@@ -52,6 +66,12 @@ class Script:
                 "a script needs an activity, and for each further one the time at which it starts, "
                 f"in order and within its {self.seconds:g} s"
             )
+        if len(self.places) not in (0, len(self.activities)):
+            raise KinematicsError(
+                f"a script of {len(self.activities)} steps needs as many places, not {len(self.places)}; "
+                "None leaves one open"
+            )
+        object.__setattr__(self, "places", tuple(map(_checked_place, self.places)))
 
     @classmethod
     def draw(
@@ -77,3 +97,15 @@ class Script:
     def activity_at(self, time_s: np.ndarray) -> np.ndarray:
         """(t,): the activity's name at each time."""
         return np.array(self.activities)[np.searchsorted(self.changes_s, time_s, side="right")]
+
+
+def _checked_place(place: Place) -> Place:
+    if place is None or isinstance(place, Piece) or (isinstance(place, str) and place in SIZES_M):
+        return place
+    try:
+        x_m, y_m = np.asarray_chkfinite(place, float).reshape(2).tolist()
+    except (TypeError, ValueError):
+        raise KinematicsError(
+            f"a place is (x, y) in metres, a Piece, or one of {', '.join(SIZES_M)}, not {place!r}"
+        ) from None
+    return x_m, y_m

@@ -16,7 +16,7 @@ from kinematics.body.skeleton import ANKLE, HEAD, PELVIS, RIGHT
 from kinematics.contact import join_bones, resting_bones
 from kinematics.curves import RATE_HZ, ease, smooth, wander
 from kinematics.furniture import Piece
-from kinematics.life.stage import Stage, xy_m
+from kinematics.life.stage import Fault, Stage, xy_m
 from kinematics.motion import MARGIN_S, Motion, knot_times_s
 from kinematics.moves import Move, State
 from kinematics.navigation.errands import walk_to
@@ -27,10 +27,10 @@ from kinematics.pose import Pose, solve_joints
 from kinematics.script import Script
 from kinematics.seats import Seat
 
-_FITS_M = 0.02  # a misfit that is not worth another try
 _APART_M = 0.55
 _OUTLINE = [PELVIS, HEAD, ANKLE, ANKLE + RIGHT]
 _OUTLINE_STEP = 10  # samples
+_SHORTEST_STAND_S = 0.15  # that has a label of its own
 _BLEND_S = 0.6
 _STOPPING_S = 1.3
 _IDLE_ENDS = 25  # samples of a walk's stillness at either end, which life has no time for
@@ -48,7 +48,7 @@ class Take:
     leaves: State
     outline: np.ndarray  # (t, point): places on the floor at `outline_at`
     outline_at: np.ndarray
-    misfit_m: float
+    fault: Fault
 
     @property
     def end(self) -> int:
@@ -91,7 +91,17 @@ class Actor:
         """Start the recording at this time on the actor's own clock."""
         self._zero = round(zero_s * RATE_HZ)
 
+    def span_s(self, take: Take, name: str) -> tuple[float, float]:
+        """When the part of a take that has this label starts and ends."""
+        first = [label for _, label in take.labels].index(name)
+        start, end = [*(at for at, _ in take.labels), take.end][first : first + 2]
+        return (start - (self._zero or 0)) / RATE_HZ, (end - (self._zero or 0)) / RATE_HZ
+
     # Trying things out
+
+    def reseed(self, seed: int) -> None:
+        """So that something can be done again in the same way."""
+        self.style = replace(self.style, rng=np.random.default_rng(seed))
 
     def attempt(self, act: Callable[[], object], tries: int, insist: bool = False) -> bool:
         """Keep the best fit of up to `tries` runs of `act`, among those that do not return False.
@@ -104,27 +114,27 @@ class Actor:
             takes = self.takes[mark:]
             del self.takes[mark:]
             if done:
-                fault = self.fault_m(takes)
+                fault = self.fault(takes)
                 best = (fault, takes) if best is None or fault < best[0] else best
                 if not any(fault):
                     break
-        if best is None or (best[0][0] and not insist):
+        if best is None or (best[0].crowding_m and not insist):
             return False
         self.takes += best[1]
         return True
 
-    def fault_m(self, takes: Sequence[Take], strictly: bool = False) -> tuple[float, float]:
-        """By how much they come too close to someone, and how badly they fit the room, in the recording.
+    def fault(self, takes: Sequence[Take], strictly: bool = False) -> Fault:
+        """The worst of those that the recording holds.
 
         Unless `strictly`, someone who is rather close already may stay so.
         """
         if self._zero is not None:
             takes = [take for take in takes if take.end >= self._zero - MARGIN_S * RATE_HZ] or takes[-1:]
         if not takes:
-            return 0.0, 0.0
+            return Fault()
         crowding_m = max((self._crowding_m(takes, other, strictly) for other in self.others), default=0.0)
-        misfit_m = max(take.misfit_m for take in takes)
-        return crowding_m, misfit_m * (misfit_m > _FITS_M)
+        straying_m = max(take.fault.straying_m for take in takes)
+        return Fault(crowding_m, straying_m, max(take.fault.brushing_m for take in takes))
 
     def _outline(self, takes: Sequence[Take]) -> tuple[np.ndarray, np.ndarray]:
         at = np.concatenate([take.outline_at for take in takes]) - (self._zero or 0)
@@ -155,7 +165,12 @@ class Actor:
         """Go on standing, sitting or lying."""
         posture = ACTIVITIES[self.state.posture]
         if isinstance(posture, Posture):
-            self.attempt(lambda: self.play(posture.move(self.style, self.state, seconds)), 4, insist=True)
+            still = Move(self.state, self.rng, self.state.posture)
+            still.wait(seconds)
+            moves = (
+                posture.move(self.style, self.state, seconds) if left else still for left in (3, 2, 1, 0)
+            )
+            self.attempt(lambda: self.play(next(moves)), 4, insist=True)
         else:
             self.exercise("stand", seconds)
 
@@ -268,7 +283,7 @@ class Actor:
                 State(pose[-1:], RATE_HZ * (channels[:, -1] - channels[:, -2]), posture, seat, fallen),
                 outline,
                 start + 1 + marks,
-                self.stage.misfit_m(outline, [seat.piece for seat in seats if seat]),
+                self.stage.fault(outline, [seat.piece for seat in seats if seat]),
             )
         )
 
@@ -298,8 +313,8 @@ class Actor:
             if (start_s := max((at - (self._zero or 0)) / RATE_HZ, 0.0)) < seconds:
                 starts[start_s] = name
         names, changes_s = [starts.pop(0.0, "stand")], []
-        for start_s, name in starts.items():
-            if name != names[-1]:
+        for (start_s, name), end_s in zip(starts.items(), [*starts, math.inf][1:], strict=True):
+            if name != names[-1] and (name != "stand" or end_s - start_s > _SHORTEST_STAND_S):
                 names.append(name)
                 changes_s.append(start_s)
         return Script(seconds, tuple(names), tuple(changes_s))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 import numpy as np
@@ -10,23 +11,19 @@ from kinematics.activities import ACTIVITIES
 from kinematics.activity import Event, Posture, Routine, Situation, Style
 from kinematics.body.subject import Subject
 from kinematics.errors import KinematicsError
-from kinematics.furniture import Kind
+from kinematics.furniture import Kind, Piece
 from kinematics.life.actor import Actor
-from kinematics.life.improvising import (
-    improvise,
-    open_with,
-    possible_situations,
-    shuffled,
-    situations,
-    weighted,
-)
+from kinematics.life.choices import possible_situations, shuffled, situations, weighted
+from kinematics.life.following import Step, follow, open_at, steps_of
+from kinematics.life.improvising import improvise, open_with
 from kinematics.life.stage import Stage
 from kinematics.life.transfers import Turns
 from kinematics.motion import Motion
 from kinematics.navigation.arranging import arrange
-from kinematics.script import Script
+from kinematics.script import POSTURE_AFTER, POSTURES, Script
 
-_OPENINGS, _OPENINGS_IN_COMPANY = 6, 60
+_ARRANGEMENTS = 10
+_OPENINGS = (60, 20, 4)  # how many are tried, to be rid of each kind of `Fault`
 
 
 def is_daily_life(script: Script) -> bool:
@@ -62,6 +59,52 @@ def improvise_together(
     return take_turns(actors, list(map(improvise, actors, scripts)), scripts[0].seconds)
 
 
+def follow_together(
+    subjects: Sequence[Subject], scripts: Sequence[Script], stage: Stage, rng: np.random.Generator
+) -> list[Motion]:
+    """Each keeps to the times and places of their script."""
+    places = [place for script in scripts for place in script.places]
+    named = [place for place in places if isinstance(place, Piece)]
+    stage = replace(stage, furniture=tuple(dict.fromkeys([*stage.furniture, *named])))
+    stage = replace(stage, marks_m=tuple(place for place in places if isinstance(place, tuple)))
+    for kind in dict.fromkeys(cast(Kind, place) for place in places if isinstance(place, str)):
+        if all(piece.kind != kind for piece in stage.furniture):
+            stage = _with_arranged(stage, [kind], rng, needed=kind)
+    steps = [steps_of(script, stage) for script in scripts]
+    stage = furnished(stage, _may_bring_furniture(steps), len(subjects), rng)
+    actors: list[Actor] = []
+    for subject, own in zip(subjects, steps, strict=True):
+        bring_on(actors, partial(_opened_at, Style(subject, rng), stage, actors, own[0]))
+    return take_turns(actors, list(map(follow, actors, steps)), scripts[0].seconds)
+
+
+def _may_bring_furniture(steps: Sequence[Sequence[Step]]) -> list[str]:
+    """The activities that have no place, and do not simply go on from the step before."""
+    names = []
+    for own in steps:
+        for before, step in zip([None, *own], own, strict=False):
+            posture = POSTURE_AFTER.get(before.name, before.name) if before else "stand"
+            goes_on = posture in POSTURES and not isinstance(ACTIVITIES[step.name], Routine)
+            if (
+                step.place is None
+                and step.name not in ("fall", "bend")
+                and (step.name == "stand_up" or not goes_on)
+            ):
+                names.append(step.name)
+    return names
+
+
+def _opened_at(style: Style, stage: Stage, actors: list[Actor], step: Step) -> Actor:
+    actor = _new_actor(style, stage, actors)
+    open_at(actor, step)
+    return actor
+
+
+def _new_actor(style: Style, stage: Stage, actors: list[Actor]) -> Actor:
+    place = stage.open_place(style.rng)
+    return Actor(style, stage, actors, place, stage.facing_rad(place, style.rng))
+
+
 def _enter(style: Style, stage: Stage, actors: list[Actor], script: Script) -> None:
     def draw() -> tuple[str, Situation]:
         name, activity = script.activities[0], ACTIVITIES[script.activities[0]]
@@ -78,8 +121,7 @@ def _enter(style: Style, stage: Stage, actors: list[Actor], script: Script) -> N
 def _opened(
     style: Style, stage: Stage, actors: list[Actor], name: str, situation: Situation, script: Script
 ) -> Actor:
-    place = stage.open_place(style.rng)
-    actor = Actor(style, stage, actors, place, stage.facing_rad(place, style.rng))
+    actor = _new_actor(style, stage, actors)
     open_with(actor, name, situation, min((*script.changes_s, script.seconds)))
     return actor
 
@@ -87,17 +129,18 @@ def _opened(
 def bring_on(actors: list[Actor], opened: Callable[[], Actor]) -> None:
     """Add the actor whose opening fits best."""
     tried = []
-    while len(tried) < _OPENINGS_IN_COMPANY:
+    while True:
         actor = opened()
-        tried.append((actor.fault_m(actor.takes, strictly=True), actor))
-        (crowding_m, misfit_m), best = min(tried, key=lambda one: one[0])
-        if not crowding_m and (not misfit_m or len(tried) >= _OPENINGS):
-            actors.append(best)
-            return
-    raise KinematicsError(
-        f"there is no room for person {len(actors) + 1} to start without touching another; "
-        "use fewer people, a larger area, or places further apart"
-    )
+        tried.append((actor.fault(actor.takes, strictly=True), actor))
+        fault, best = min(tried, key=lambda one: one[0])
+        if all(len(tried) >= tries for size_m, tries in zip(fault, _OPENINGS, strict=True) if size_m):
+            break
+    if fault.crowding_m:
+        raise KinematicsError(
+            f"there is no room for person {len(actors) + 1} to start without touching another; "
+            "use fewer people, a larger area, or places further apart"
+        )
+    actors.append(best)
 
 
 def take_turns(actors: Sequence[Actor], parts: Sequence[Turns], seconds: float) -> list[Motion]:
@@ -123,7 +166,19 @@ def furnished(stage: Stage, names: Sequence[str], people: int, rng: np.random.Ge
             kinds = [] if stage.usable else ["bed", *["chair"] * people, "sofa", "table"]
         elif supports and not _is_furnished_for(name, stage):
             kinds = [cast(Kind, weighted(rng, supports)) for _ in range(people)]
-        stage = replace(stage, furniture=stage.furniture + arrange(kinds, stage.area, rng, stage.furniture))
-        if not possible_situations(name, stage):
-            stage = stage.with_a("chair", rng)
+        stage = _with_arranged(stage, kinds, rng, None if possible_situations(name, stage) else "chair")
     return stage
+
+
+def _with_arranged(
+    stage: Stage, kinds: Sequence[Kind], rng: np.random.Generator, needed: Kind | None
+) -> Stage:
+    """With those that fit. If none does, one that is `needed` is squeezed in."""
+    for _ in range(_ARRANGEMENTS):
+        pieces = arrange(kinds, stage.area, rng, stage.furniture)
+        pieces, count = tuple(filter(stage.leaves_marks_free, pieces)), len(pieces)
+        if len(pieces) == count:
+            break
+    if needed and not pieces:
+        return stage.with_a(needed, rng)
+    return replace(stage, furniture=stage.furniture + pieces)

@@ -1,15 +1,12 @@
 """Acts out activities freely: wherever there is room, and taking as long over each as it needs."""
 
-from collections.abc import Mapping, Sequence
-from typing import TypeVar
-
 import numpy as np
 
 from kinematics.activities import ACTIVITIES
 from kinematics.activity import Event, Exercise, Posture, Routine, Situation
 from kinematics.furniture import Piece
 from kinematics.life.actor import Actor
-from kinematics.life.stage import Stage
+from kinematics.life.choices import choose_piece, possible_situations, shuffled, weighted
 from kinematics.life.transfers import (
     Turns,
     carry_on,
@@ -22,43 +19,10 @@ from kinematics.life.transfers import (
 from kinematics.motion import MARGIN_S
 from kinematics.script import POSTURES, Script
 
-Choice = TypeVar("Choice")
-
 RUN_UP_S = 3.0  # acted before the start and after the end, so that neither is a standstill
 _LATEST_EVENT_S = 30.0
+_LONGEST_WAY_S = 15.0  # from one doing to the next
 _ROUTINE_EPISODES = 5  # a routine goes on for this many times as long as other activities
-
-
-def weighted(rng: np.random.Generator, weights: Mapping[Choice, float]) -> Choice:
-    shares = np.array(list(weights.values()))
-    return list(weights)[rng.choice(len(shares), p=shares / shares.sum())]
-
-
-def situations(name: str) -> Mapping[Situation, float]:
-    """In which an activity may begin."""
-    activity = ACTIVITIES[name]
-    if isinstance(activity, Posture):
-        return {Situation(name, support): share for support, share in activity.supports.items()}
-    return activity.situations if isinstance(activity, Event) else {Situation("stand"): 1.0}
-
-
-def possible_situations(name: str, stage: Stage) -> dict[Situation, float]:
-    """With the furniture that there is, which takes over the share of the kinds that are missing."""
-    kinds, every = {piece.kind for piece in stage.usable}, situations(name)
-    on_floor = {one: share for one, share in every.items() if one.support == "floor"}
-    furnished = {one: share for one, share in every.items() if one.support in kinds}
-    gain = (sum(every.values()) - sum(on_floor.values())) / (sum(furnished.values()) or 1.0)
-    return on_floor | {one: gain * share for one, share in furnished.items()}
-
-
-def choose_piece(actor: Actor, support: str) -> Piece | None:
-    """Of that kind: the one that they are on, or else one that is free if any is."""
-    if support == actor.state.support:
-        return actor.state.seat.piece if actor.state.seat else None
-    taken = [other.state.seat.piece for other in actor.cast if other.state.seat]
-    pieces = [piece for piece in actor.stage.usable if piece.kind == support]
-    pieces = [piece for piece in pieces if piece not in taken] or pieces
-    return pieces[actor.rng.integers(len(pieces))] if pieces else None
 
 
 def open_with(actor: Actor, name: str, situation: Situation, seconds: float) -> None:
@@ -72,10 +36,7 @@ def open_with(actor: Actor, name: str, situation: Situation, seconds: float) -> 
         actor.cue(actor.now_s + RUN_UP_S)
         return
     happen(actor, name, situation, min(0.6 * seconds, _LATEST_EVENT_S) + RUN_UP_S)
-    take = actor.takes[-1]
-    marks = [*take.labels, (take.end, "")]
-    first = [label for _, label in marks].index(name)
-    start_s, end_s = (actor.now_s - (take.end - at) / 100 for at, _ in marks[first : first + 2])
+    start_s, end_s = actor.span_s(actor.takes[-1], name)
     spare_s = max(seconds - (end_s - start_s), 0.1 * seconds)
     actor.cue(start_s - min(rng.uniform(0.25, 0.6) * spare_s, _LATEST_EVENT_S))
 
@@ -135,7 +96,7 @@ def live(actor: Actor, name: str, until_s: float, begun: bool = False) -> Turns:
     """Take up an activity as soon as nobody is in the way, and keep to it or to what it leads to."""
     activity = ACTIVITIES[name]
     if isinstance(activity, Routine):
-        yield from _keep_house(actor, activity, until_s)
+        yield from keep_house(actor, activity, until_s)
         return
     lasts_s = until_s - actor.now_s
     while not (begun or _begin(actor, name)):
@@ -191,16 +152,17 @@ def _go_on(actor: Actor, until_s: float) -> Turns:
             yield from carry_on(actor, state.posture, until_s)
 
 
-def _keep_house(actor: Actor, routine: Routine, until_s: float) -> Turns:
-    """Doings are dealt like cards, so that none is long in coming."""
+def keep_house(actor: Actor, routine: Routine, until_s: float, punctual: bool = False) -> Turns:
+    """Doings are dealt like cards, so that none is long in coming. The `punctual` start none too late."""
     rng, deck = actor.rng, []
     while until_s - actor.now_s > 0.015:
         deck = deck or shuffled(routine, rng)
         name = deck.pop()
+        if punctual and until_s - actor.now_s < _LONGEST_WAY_S:
+            walks = actor.state.posture not in POSTURES and rng.random() < 0.6
+            yield from carry_on(
+                actor, "walk" if walks else actor.state.posture, min(actor.now_s + 5.0, until_s)
+            )
+            continue
         lasts_s = min(rng.uniform(*routine.doings[name][1]), until_s - actor.now_s)
         yield from live(actor, name, actor.now_s + lasts_s)
-
-
-def shuffled(routine: Routine, rng: np.random.Generator) -> list[str]:
-    names: Sequence[str] = [name for name, (count, _) in routine.doings.items() for _ in range(count)]
-    return [names[index] for index in rng.permutation(len(names))]

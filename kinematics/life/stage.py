@@ -8,6 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,6 +27,14 @@ def xy_m(places: complex | np.ndarray) -> np.ndarray:
     return np.stack([np.real(places), np.imag(places)], axis=-1)
 
 
+class Fault(NamedTuple):
+    """How badly a movement fits, from what matters most to what matters least."""
+
+    crowding_m: float = 0.0  # too close to someone
+    straying_m: float = 0.0  # the pelvis out of the area, or the body deep in furniture
+    brushing_m: float = 0.0  # a head or a foot against furniture, or far out of the area
+
+
 @dataclass(frozen=True, eq=False)
 class Stage:
     """`route`, `facing_spread_rad` and `pace` are as in `perform`."""
@@ -35,6 +44,8 @@ class Stage:
     route: str
     facing_spread_rad: float
     pace: float
+    marks_m: tuple[tuple[float, float], ...] = ()  # places on the floor that scripts name
+    movable: Piece | None = None  # brought along, and so no excuse for leaving the area
 
     @cached_property
     def floor(self) -> Floor:
@@ -72,6 +83,9 @@ class Stage:
             0.0,
         )
 
+    def leaves_marks_free(self, piece: Piece) -> bool:
+        return all(piece.clearance_m(np.array(mark_m)) > 0.7 for mark_m in self.marks_m)
+
     def with_a(self, kind: Kind, rng: np.random.Generator) -> "Stage":
         """With one more piece, on which someone sits in the area and faces as people do here."""
         home, ranked = Piece.draw(kind, rng), []
@@ -80,30 +94,32 @@ class Stage:
             turn = cmath.rect(1.0, self.facing_rad(edge, rng) - seat.heading_rad)
             centre = edge - turn * seat.edge
             piece = replace(home, position_m=(centre.real, centre.imag), heading_rad=cmath.phase(turn))
-            ahead = np.array([-0.45, 0.4]) * cmath.rect(1.0, seat.heading_rad)
+            ahead = np.array([-0.42, 0.3]) * cmath.rect(1.0, seat.heading_rad)
             used_m = xy_m(centre + turn * np.array([seat.berth, *(seat.edge + ahead)]))
             outline_m = np.vstack([piece.outline_m(), piece.position_m, used_m])
             faults_m = (
-                3 * -self.area.clearance_m(used_m).min(),
+                10.0 * (not self.leaves_marks_free(piece)),
+                10 * (0.05 - self.area.clearance_m(used_m).min()),
                 -self.area.clearance_m(outline_m).min() - _LIMB_ROOM_M,
                 3 * (0.4 - self.floor.clearance_m(outline_m).min()),
             )
             ranked.append((sum(max(fault_m, 0.0) for fault_m in faults_m), piece))
             if not ranked[-1][0]:
                 break
-        return replace(self, furniture=(*self.furniture, min(ranked, key=lambda one: one[0])[1]))
+        piece = min(ranked, key=lambda one: one[0])[1]
+        return replace(self, furniture=(*self.furniture, piece), movable=piece)
 
-    def misfit_m(self, outline: np.ndarray, in_use: Sequence[Piece]) -> float:
-        """How far a body (t, point), its pelvis first, strays out of the area or into furniture."""
+    def fault(self, outline: np.ndarray, in_use: Sequence[Piece]) -> Fault:
+        """Of a body (t, point), its pelvis first. Furniture in use may stand partly outside the area."""
         points_m = xy_m(outline)
-        outside_m = -self.area.clearance_m(points_m)
-        outside_m[:, 0] = 3 * (outside_m[:, 0] + 0.02)
-        outside_m[:, 1:] -= _LIMB_ROOM_M
-        misfit_m = 0.0
+        outside_m, inside_m = -self.area.clearance_m(points_m), 0.0
         for piece in self.furniture:
             gap_m = piece.clearance_m(points_m)
-            if piece in in_use:
+            if piece not in in_use:
+                inside_m = max(inside_m, 0.04 - gap_m.min())
+            elif piece is not self.movable:
                 outside_m[gap_m < 0] = -math.inf
-            else:
-                misfit_m = max(misfit_m, 2 * (0.05 - gap_m.min()))
-        return max(misfit_m, float(outside_m.max()))
+        straying_m = max(outside_m[:, 0].max() + 0.015, 0.0)
+        return Fault(
+            0.0, float(max(straying_m, inside_m - 0.15)), float(max(inside_m, outside_m.max() - _LIMB_ROOM_M))
+        )

@@ -8,6 +8,7 @@ from kinematics.activities import ACTIVITIES, get_up
 from kinematics.activity import Gait
 from kinematics.furniture import Piece
 from kinematics.life.actor import Actor
+from kinematics.life.stage import xy_m
 from kinematics.script import POSTURES
 
 Turns = Iterator[None]  # an actor's part, which yields whenever someone else may move
@@ -46,7 +47,7 @@ def is_at(actor: Actor, where: Where) -> bool:
     state = actor.state
     if state.seat:
         return state.seat.piece == where
-    return where is None or (isinstance(where, complex) and abs(state.place - where) < 0.4)
+    return where is None or (isinstance(where, complex) and abs(state.place - where) < 0.8)
 
 
 def go_and_do(actor: Actor, name: str, where: Where) -> bool:
@@ -54,7 +55,29 @@ def go_and_do(actor: Actor, name: str, where: Where) -> bool:
     if isinstance(where, Piece):
         seat = actor.stage.seat(where, actor.rng)
         return actor.go(seat.front, seat.heading_rad) and actor.do(name, seat)
-    return stand_at(actor, where) and actor.do(name)
+    if where is None:
+        return stand_at(actor, None) and actor.do(name)
+    mark, seed, heading_rad = (
+        len(actor.takes),
+        int(actor.rng.integers(2**63)),
+        actor.stage.facing_rad(where, actor.rng),
+    )
+
+    def act(place: complex) -> bool:
+        arrived = actor.go(place, heading_rad)
+        actor.reseed(seed)
+        return arrived and actor.do(name)
+
+    # A rehearsal shows where to stand, so as to end up at the place.
+    missed = actor.state.place - where if act(where) else 0j
+    del actor.takes[mark:]
+    return act(
+        complex(
+            *actor.stage.floor.nearest_open_m(actor.stage.floor.area.confined_m(xy_m(where - missed)[None]))[
+                0
+            ]
+        )
+    )
 
 
 def take_up(actor: Actor, posture: str, where: Where) -> bool:
