@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from kinematics.activities import ACTIVITIES
-from kinematics.activity import Gait, Style, agility
+from kinematics.activity import Exercise, Gait, Style, agility
 from kinematics.body.subject import Subject
 from kinematics.curves import RATE_HZ, ease, wander
 from kinematics.errors import KinematicsError
 from kinematics.furniture import Piece
 from kinematics.life.company import follow_together, improvise_together, is_daily_life
-from kinematics.life.stage import SWAY_ROOM_M, Stage
+from kinematics.life.stage import Stage
 from kinematics.motion import MARGIN_S, Motion, knot_times_s
 from kinematics.navigation.area import Area
 from kinematics.navigation.floor import Floor
@@ -24,7 +24,7 @@ from kinematics.pose import Pose, solve_joints
 from kinematics.script import Script
 
 _RUN_UP_S = 3.0  # planned but not kept, so that a recording starts and ends in mid-stride
-_EXERCISE_ROOM_M = 0.35
+_SWAY_ROOM_M, _EXERCISE_ROOM_M = 0.08, 0.35
 _ELBOW_ROOM_M = 0.6  # from furniture
 _BLEND_S = 0.8
 _SHORTEST_EPISODE_S = 3.0  # time to get going and to stop again
@@ -114,7 +114,7 @@ def enact(
     time_s = knot_times_s(scripts[0].seconds, _RUN_UP_S)
     styles = [Style(subject, rng) for subject in subjects]
     only_gaits = all(ACTIVITIES[name].travels for script in scripts for name in script.activities)
-    floor = area.inset(SWAY_ROOM_M if only_gaits else _EXERCISE_ROOM_M)
+    floor = area.inset(_SWAY_ROOM_M if only_gaits else _EXERCISE_ROOM_M)
     furniture = tuple(furniture)
     routes = _plan_routes(scripts, Floor(floor, furniture), route, rng)
     intents = [
@@ -132,7 +132,9 @@ def enact(
 
 
 def _is_blocked(lane: Route, floor: Floor) -> bool:
-    return bool(floor.clearance_m(np.linspace(*lane.waypoints_m, 50)).min() < _EXERCISE_ROOM_M)
+    return bool(
+        floor.clearance_m(np.linspace(lane.waypoints_m[0], lane.waypoints_m[1])).min() < _EXERCISE_ROOM_M
+    )
 
 
 def _check_known(activities: Sequence[str]) -> None:
@@ -223,6 +225,7 @@ def _animate(script: Script, style: Style, path: Path, furniture: tuple[Piece, .
             pose = activity.animate(style, path[span])
             pose.sink_to_reach_feet()
         else:
+            assert isinstance(activity, Exercise)
             pose = activity.animate(style, time_s[span])
             pose.sink_to_reach_feet()
             settled = np.searchsorted(time_s, start_s + _BLEND_S)

@@ -161,5 +161,5 @@ def sit_on_edge(move: Move, seat: Seat) -> None:
     else:
         move.to(0.8 + abs(move.pelvis.imag + 0.3), lying(move, complex(x_m, -0.3), 92, seat.height_m, True))
         move.to(0.95, _tipped_on_edge(move, seat, x_m))
-    legs = (Foot(x_m - 0.12, 0.18), Foot(x_m + 0.12, 0.18))
-    move.to(0.75, Key((x_m, -0.2, seat_height_m(seat)), 90, 0, 12, 0, 0, 10, legs, (Arm(-8, 22),) * 2))
+    down = (Foot(x_m - 0.12, 0.18), Foot(x_m + 0.12, 0.18))
+    move.to(0.75, Key((x_m, -0.2, seat_height_m(seat)), 90, 0, 12, 0, 0, 10, down, (Arm(-8, 22),) * 2))

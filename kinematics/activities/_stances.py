@@ -29,7 +29,7 @@ _ARMS_ON_TOP = (Arm(5, -2, 30, 25), Arm(40, -30, 30, 70), Arm(45, -30, 10, 90), 
 
 
 def pick(rng: np.random.Generator, choices: Sequence[Choice]) -> Choice:
-    return choices[rng.integers(len(choices))]
+    return choices[int(rng.integers(len(choices)))]
 
 
 def coin(rng: np.random.Generator, chance: float = 0.5) -> bool:

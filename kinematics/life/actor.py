@@ -21,7 +21,7 @@ from kinematics.motion import MARGIN_S, Motion, knot_times_s
 from kinematics.moves import Move, State
 from kinematics.navigation.errands import walk_to
 from kinematics.navigation.floor import Floor
-from kinematics.navigation.routes import ROUTES
+from kinematics.navigation.routes import ROUTES, Route
 from kinematics.navigation.steering import Intent, Path, steer
 from kinematics.pose import Pose, solve_joints
 from kinematics.script import Script
@@ -123,6 +123,13 @@ class Actor:
         self.takes += best[1]
         return True
 
+    def if_there_is_room(self, act: Callable[[], object]) -> bool:
+        """Do something that may as well be left."""
+        mark = len(self.takes)
+        if act() is False or any(self.fault(self.takes[mark:])[:2]):
+            del self.takes[mark:]
+        return len(self.takes) > mark
+
     def fault(self, takes: Sequence[Take], strictly: bool = False) -> Fault:
         """The worst of those that the recording holds.
 
@@ -193,9 +200,10 @@ class Actor:
 
         def act() -> None:
             state, floor, time_s = self.state, self._floor(), _times_s(seconds + 1.0)
-            route = replace(
-                ROUTES[self.stage.route](floor.area, seconds, self.rng), start_m=xy_m(state.place)
-            )
+            route = ROUTES[self.stage.route](floor.area, seconds, self.rng)
+            if route.ends:  # life goes on, so they walk back
+                route = Route(route.start_m, np.vstack([route.waypoints_m, route.start_m]), 0.3)
+            route = replace(route, start_m=xy_m(state.place))
             speed_mps = self._speed_mps(gait) * (1 + 0.025 * wander(time_s, self.rng, 2.0))
             speed_mps[(time_s < 0.15) | (stops & (time_s > seconds - _STOPPING_S))] = 0.0
             intent = Intent(route, state.heading_rad, speed_mps, agility(self.style))

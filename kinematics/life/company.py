@@ -22,6 +22,7 @@ from kinematics.motion import Motion
 from kinematics.navigation.arranging import arrange
 from kinematics.script import POSTURE_AFTER, POSTURES, Script
 
+_HOME: tuple[Kind, ...] = ("bed", "chair", "sofa", "table")
 _ARRANGEMENTS = 10
 _OPENINGS = (60, 20, 4)  # how many are tried, to be rid of each kind of `Fault`
 
@@ -163,7 +164,11 @@ def furnished(stage: Stage, names: Sequence[str], people: int, rng: np.random.Ge
         kinds: list[Kind] = []
         supports = {one.support: share for one, share in situations(name).items() if one.support != "floor"}
         if isinstance(ACTIVITIES[name], Routine):
-            kinds = [] if stage.usable else ["bed", *["chair"] * people, "sofa", "table"]
+            kinds = (
+                []
+                if stage.usable
+                else [kind for kind in _HOME for _ in range(people if kind == "chair" else 1)]
+            )
         elif supports and not _is_furnished_for(name, stage):
             kinds = [cast(Kind, weighted(rng, supports)) for _ in range(people)]
         stage = _with_arranged(stage, kinds, rng, None if possible_situations(name, stage) else "chair")

@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from kinematics.activities import ACTIVITIES
 from kinematics.activity import Event, Gait, Posture, Routine, Situation
 from kinematics.errors import KinematicsError
 from kinematics.furniture import Piece
-from kinematics.life.actor import Actor
+from kinematics.life.actor import Actor, Take
 from kinematics.life.choices import choose_piece, possible_situations, situations, weighted
 from kinematics.life.improvising import RUN_UP_S, keep_house
 from kinematics.life.stage import Stage
@@ -51,10 +53,10 @@ def _check(step: Step, stage: Stage) -> None:
         return
     support = step.place.kind if isinstance(step.place, Piece) else step.place
     if isinstance(support, tuple):
-        if stage.area.clearance_m(support) < 0:
+        if stage.area.clearance_m(np.array(support)) < 0:
             raise KinematicsError(f"{step} is at {support}, outside the area; move it, or enlarge the area")
         for piece in stage.furniture:
-            if piece.clearance_m(support) < 0.1:
+            if piece.clearance_m(np.array(support)) < 0.1:
                 raise KinematicsError(
                     f"{step} is at {support}, in the {piece.kind}; move it, or name that piece"
                 )
@@ -195,7 +197,8 @@ def _lead_into(actor: Actor, step: Step, following: Step) -> Turns:
     if _runs_on(step, following) and left_s > 1.0 and actor.roam(step.name, left_s, stops=False):
         return
 
-    mark, tried = len(actor.takes), []
+    mark = len(actor.takes)
+    tried: list[tuple[float, float, list[Take], Seat | None]] = []  # with how far each is from on time
     while len(tried) < _TRIES and not (tried and tried[-1][0] < _ON_TIME_S):
         run(_fill(actor, step, at_s - needs_s))
         times_s = rehearse()

@@ -1,5 +1,7 @@
 """Acts out activities freely: wherever there is room, and taking as long over each as it needs."""
 
+from functools import partial
+
 import numpy as np
 
 from kinematics.activities import ACTIVITIES
@@ -64,7 +66,7 @@ def _walk_into(actor: Actor, name: str, seconds: float) -> bool:
 
 def _stand_before(actor: Actor, name: str, piece: Piece | None, before_s: float) -> bool:
     """They have just walked up, or have been standing there, or have been busy on the spot."""
-    rng, seat = actor.rng, piece and actor.stage.seat(piece, actor.rng)
+    rng, seat = actor.rng, actor.stage.seat(piece, actor.rng) if piece else None
     waits_s = weighted(rng, {0.0: 4 if seat else 2, rng.uniform(0.4, 2.5): 2, before_s: 1.5 if seat else 3})
     run(carry_on(actor, weighted(rng, {"walk": 3, "stand": 1, "other": 1}), actor.now_s + before_s - waits_s))
     if not (actor.go(seat.front, seat.heading_rad) if seat else stand_at(actor, None)):
@@ -99,7 +101,7 @@ def live(actor: Actor, name: str, until_s: float, begun: bool = False) -> Turns:
         yield from keep_house(actor, activity, until_s)
         return
     lasts_s = until_s - actor.now_s
-    while not (begun or _begin(actor, name)):
+    while not (begun or actor.attempt(lambda: _begin(actor, name), 3)):
         actor.remain(1.0)
         yield
         if actor.now_s >= until_s:
@@ -119,7 +121,7 @@ def _begin(actor: Actor, name: str) -> bool:
     if not isinstance(activity, Event | Posture):
         if not to_feet(actor):
             return False
-        cramped = actor.stage.floor.clearance_m(state.pose.pelvis_m[:2, 0]) < 0.5 or bool(actor.others)
+        cramped = actor.others or not actor.stage.is_open(actor.state.place)
         if isinstance(activity, Exercise) and cramped and (name != "stand" or rng.random() < 0.5):
             return stand_at(actor, None)
         return True
@@ -143,18 +145,24 @@ def _go_on(actor: Actor, until_s: float) -> Turns:
         state = actor.state
         if state.posture not in POSTURES:
             name = weighted(rng, {"walk": 5, "stand": 3, "other": 1})
-            yield from carry_on(actor, name, min(actor.now_s + rng.uniform(2.0, 8.0), until_s))
+            end_s = min(actor.now_s + rng.uniform(2.0, 8.0), until_s)
+            if name != "other" or not actor.if_there_is_room(
+                partial(actor.exercise, name, end_s - actor.now_s)
+            ):
+                yield from carry_on(actor, "stand" if name == "other" else name, end_s)
         elif state.fallen and rng.random() < 0.65 - 0.5 * actor.style.subject.frailty:
             yield from carry_on(actor, state.posture, min(actor.now_s + rng.uniform(2.5, 20.0), until_s))
             if actor.now_s < until_s - 1.0:
-                (sit_up if state.posture == "lie" and rng.random() < 0.55 else to_feet)(actor)
+                rise = sit_up if state.posture == "lie" and rng.random() < 0.55 else to_feet
+                actor.if_there_is_room(partial(rise, actor))
         else:
             yield from carry_on(actor, state.posture, until_s)
 
 
 def keep_house(actor: Actor, routine: Routine, until_s: float, punctual: bool = False) -> Turns:
     """Doings are dealt like cards, so that none is long in coming. The `punctual` start none too late."""
-    rng, deck = actor.rng, []
+    rng = actor.rng
+    deck: list[str] = []
     while until_s - actor.now_s > 0.015:
         deck = deck or shuffled(routine, rng)
         name = deck.pop()

@@ -17,7 +17,7 @@ from kinematics.navigation.area import Area
 from kinematics.navigation.floor import Floor
 from kinematics.seats import SUPPORTS, Seat
 
-SWAY_ROOM_M = 0.08  # between a walker's path and the edge of the area
+_STANDING_ROOM_M = 0.16  # between a walker's path and the edge of the area
 _LIMB_ROOM_M = 0.35  # how far beyond the area a head or a foot may go
 _TRIES = 40
 
@@ -49,7 +49,7 @@ class Stage:
 
     @cached_property
     def floor(self) -> Floor:
-        return Floor(self.area.inset(SWAY_ROOM_M), self.furniture)
+        return Floor(self.area.inset(_STANDING_ROOM_M), self.furniture)
 
     @cached_property
     def _inner(self) -> Floor:
@@ -65,6 +65,9 @@ class Stage:
     def open_place(self, rng: np.random.Generator) -> complex:
         """Somewhere with elbow room."""
         return complex(*self._inner.sample_m(1, rng, 0.55)[0])
+
+    def is_open(self, place: complex) -> bool:
+        return bool(self.floor.clearance_m(xy_m(place)) > 0.5 and self.area.clearance_m(xy_m(place)) > 0.3)
 
     def facing_rad(self, place: complex, rng: np.random.Generator) -> float:
         return cmath.phase(-place) + self.facing_spread_rad * rng.uniform(-1, 1)

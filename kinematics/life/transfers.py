@@ -33,9 +33,7 @@ def stand_at(actor: Actor, where: Where, gait: str = "walk") -> bool:
     """At a place, or before a piece of furniture and facing it."""
     stage, rng = actor.stage, actor.rng
     if isinstance(where, Piece):
-        place = min(
-            where.approaches_m @ [1, 1j], key=lambda one: -stage.area.clearance_m([one.real, one.imag])
-        )
+        place = complex(*where.approaches_m[np.argmax(stage.area.clearance_m(where.approaches_m))])
         heading_rad = float(np.angle(complex(*where.position_m) - place))
     else:
         place = stage.open_place(rng) if where is None else where
