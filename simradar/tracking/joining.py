@@ -3,12 +3,13 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from simradar.tracking.fragments import Crowd, Fragment, joined, strongest_first
 from simradar.tracking.ghosts import ONE_RANGE_M, SAME_BODY_M, is_passing
-from simradar.tracking.paths import LOST_S
+from simradar.tracking.paths import LOST_S, SAME_SPOT_M
 from simradar.tracking.staying import HOLD_S, Stay, stays, waiting_at
 
 ALONE_S, BESIDE_OTHERS_S = 0.7, 1.8  # how long something must be seen without a break to be a person
@@ -36,7 +37,7 @@ def people(bodies: list[Fragment]) -> list[Fragment]:
     lasting = [
         one for one in whole if not any(is_passing(one, o) for o in beside.during(one.start, one.stop))
     ]
-    chains = _linked([whole[one] for one in lasting], _came_back, crowd)
+    chains = _linked([whole[one] for one in lasting], partial(_came_back, bodies=crowd), crowd)
     found: list[Fragment] = []
     for person in strongest_first([joined(chain) for chain in chains]):
         if same := [index for index, other in enumerate(found) if _is_same(person, other)]:
@@ -126,10 +127,14 @@ def _is_near(before: Fragment, after: Fragment) -> bool:
     return gap_s < HOLD_S and _apart_m(before, after) < LINK_M + UNSEEN_MPS * np.clip(gap_s, 0, 1)
 
 
-def _came_back(before: Fragment, after: Fragment) -> bool:
-    """Someone who was hidden may have gone far; someone who stopped is still where they were."""
+def _came_back(before: Fragment, after: Fragment, bodies: Crowd) -> bool:
+    """Someone who was hidden may have gone far; someone who stopped is still where they were, unless they
+    went on as one with another."""
     gap_s = _gap_s(before, after)
-    stayed = before.rests(-1) and after.rests(0) if gap_s < HOLD_S else stays(before)
+    stayed = before.rests(-1) and (after.rests(0) if gap_s < HOLD_S else stays(before))
+    end = before.stop - 1
+    others_m = (body.path[end - body.start, :2] for body in bodies.during(end, end + 1) if body is not before)
+    stayed = stayed and all(math.dist(other_m, before.path[-1, :2]) > SAME_BODY_M for other_m in others_m)
     return not stayed and _apart_m(before, after) < LINK_M + 2 * UNSEEN_MPS * max(gap_s, 0)
 
 
@@ -146,9 +151,16 @@ def _is_same(one: Fragment, other: Fragment) -> bool:
     if both.any() and together < 2 * TOGETHER_SHARE and np.median(off_m) < ONE_RANGE_M:
         return True
     apart_m = np.hypot(*(one.path[mine, :2] - other.path[theirs, :2]).T)
+    # Nobody comes from nowhere within reach of another: it is the other end of someone who lies there.
+    sprung = one.start - other.start > EDGE_S * one.frame_rate_hz and not one.travels
+    if sprung and apart_m.max() < SAME_SPOT_M and one.stop < other.stop + OVERLAP_S * one.frame_rate_hz:
+        return True
     if apart_m.min() > SAME_BODY_M:
         return False
-    return bool(together <= TOGETHER_SHARE or np.quantile(apart_m, 0.9) < ARM_SPAN_M)
+    return bool(
+        together <= TOGETHER_SHARE
+        or np.quantile(apart_m, 0.9) < (ARM_SPAN_M if one.travels and other.travels else SAME_SPOT_M)
+    )
 
 
 def _gap_s(before: Fragment, after: Fragment) -> float:

@@ -13,25 +13,28 @@ HEIGHTS_M = (-0.6, 2.6)  # above the floor, of the points that may be a person's
 ELEVATION_RAD = 0.1  # and the error of their direction, on top of that
 HIGHEST_MOUNT_M = 3.0  # of a radar whose mount is not known
 SAME_SINE = 0.1
+RIM_RAD = 0.8  # off the boresight
 
-# After a point's own five columns come its y and z as measured, and 1 if it shows movement.
-AHEAD, UP, MOVING = 5, 6, 7
+# After a point's own five columns come its y and z as measured, 1 if it shows movement, and 1 if it lies at the
+# rim of the radar's view.
+AHEAD, UP, MOVING, AT_RIM = 5, 6, 7, 8
 
 
 def on_plan(
     points: Points, frames: NDArray[np.int64], keep: NDArray[np.bool_] | None, mount: Mount | None
 ) -> tuple[NDArray[np.int64], Points]:
-    """The rows that can be a person's, and their points as (row, 8), turned so that z is up.
+    """The rows that can be a person's, and their points as (row, 9), turned so that z is up.
 
     Without a mount, each is swung about the x axis into the radar's level, which no tilt can change.
     """
     finite = np.flatnonzero(
         np.isfinite(points).all(axis=1) & (np.abs(points[:, :3]) < FARTHEST_M).all(axis=1)
     )
-    plan = np.empty((len(finite), 8), np.float32)
+    plan = np.empty((len(finite), 9), np.float32)
     plan[:, :5] = points[finite]
     range_m, in_front = np.linalg.norm(plan[:, :3], axis=1), plan[:, 1] > NEAREST_M
     plan[:, MOVING] = _moving(plan, range_m, frames[finite])
+    plan[:, AT_RIM] = plan[:, 1] < np.cos(RIM_RAD) * range_m
     if mount:
         plan[:, :3] = plan[:, :3] @ np.array(mount.rotation, np.float32)
     plan[:, AHEAD], plan[:, UP] = plan[:, 1], plan[:, 2]

@@ -13,7 +13,6 @@ from simradar.radar.parts import Mount
 from simradar.tracking.background import (
     MIN_REPEATS,
     REPEAT_AFTER_S,
-    SAME_VELOCITY_MPS,
     Background,
     Cloud,
     Points,
@@ -26,6 +25,7 @@ from simradar.tracking.tracks import Track, merged, track
 HISTORY_S = 8.0
 MEMORY_S = 30.0  # the background is learned from this much
 RELEARN_S, RELEARN_SHARE = 1.0, 0.15  # it is learned again this often, or when the stream has grown this much
+NEWCOMER_S = 0.4
 
 
 class Tracker:
@@ -94,6 +94,7 @@ class Tracker:
 
     def _recognised(self, seen: list[tuple[Track, Stay]]) -> dict[int, tuple[Track, Stay]]:
         """By id: the one that most of their points had, else that of who waited there, else a new one."""
+        seen = sorted(seen, key=lambda pair: self._is_settled(pair[1]))
         ids: list[int | None] = []
         for one, _ in seen:
             shared = {
@@ -102,17 +103,15 @@ class Tracker:
             ids.append(max(shared, key=shared.__getitem__) if any(shared.values()) else None)
         everyone = {}
         for index, (one, stay) in enumerate(seen):
-            # How they were last seen was settled while the history still held all of it.
-            settled = self.frames - stay.seen_until > LOST_S * self.frame_rate_hz
-            settled &= stay.seen_until <= self._asked_at
+            settled = self._is_settled(stay)
             if ids[index] is None and not settled:
                 free = {
                     k: old.waits_m for k, (_, old) in self._latest.items() if old.waits_m and k not in ids
                 }
                 if (nearest := waiting_at(stay.came_m, [*free.values()])) is not None:
                     ids[index] = [*free][nearest]
-                # A young background still has holes, so a newcomer must show some Doppler.
-                elif (np.abs(one.points[:, 3]) > SAME_VELOCITY_MPS).any():
+                # A young background still has holes, so a newcomer must show some movement.
+                elif stay.moved_s >= NEWCOMER_S:
                     ids[index] = next(self._new_ids)
             if (person := ids[index]) is None:
                 continue
@@ -127,6 +126,10 @@ class Tracker:
                 )
             everyone[person] = replace(one, id=person), stay
         return everyone
+
+    def _is_settled(self, stay: Stay) -> bool:
+        """Whether it was judged how they were last seen, while the history still held all of that."""
+        return stay.seen_until <= min(self._asked_at, self.frames - LOST_S * self.frame_rate_hz)
 
     def _cloud(self, start: int) -> Cloud:
         frames = list(islice(self._memory, max(0, len(self._memory) - (self.frames - start)), None))

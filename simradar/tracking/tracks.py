@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
-from scipy.ndimage import median_filter
+from scipy.ndimage import median_filter, uniform_filter1d
 
 from simradar.radar.parts import Mount
 from simradar.tracking.association import NOBODY, associate, nearest_body
@@ -15,12 +15,13 @@ from simradar.tracking.background import Points, as_points
 from simradar.tracking.fragments import Fragment, split
 from simradar.tracking.ghosts import bodies_among
 from simradar.tracking.joining import TOGETHER_SHARE, people, presence
-from simradar.tracking.paths import smooth_path
+from simradar.tracking.paths import SAME_SPOT_M, smooth_path
 from simradar.tracking.plan import AHEAD, ELEVATION_RAD, UP, on_plan
 from simradar.tracking.staying import Place, Stay
 
 HALF_HEIGHT_M = 1.6  # how far above or below their other points a person's point may lie
 NEIGHBOURS = 61  # the points that it is compared with
+LYING_HEIGHT_M = 0.95  # nearly all the points of someone on the floor or in bed are lower
 HELD = 50.0  # the handicap of someone who is only assumed to be there: anyone who is seen wins a point
 
 
@@ -108,6 +109,8 @@ def track(
     spans += [(0, length, 0, 0)] * len(waiting_m)
     paths += [np.tile([*place_m, 0.0, 0.0], (length, 1)) for place_m in waiting_m]
     owner = _owners(plan, frames, np.concatenate(paths), np.array(spans, np.int64))
+    if mount:
+        _reach_lying(owner, plan, frames, paths, spans, LYING_HEIGHT_M - mount.height_m)
     order = np.argsort(owner, kind="stable")
     shares = np.split(order, np.searchsorted(owner[order], np.arange(len(spans))))[1:]
     tracks = []
@@ -131,6 +134,24 @@ def track(
             )
         )
     return tracks
+
+
+def _reach_lying(
+    owner: NDArray[np.int64],
+    plan: Points,
+    frames: NDArray[np.int64],
+    paths: Sequence[np.ndarray],
+    spans: Sequence[tuple[int, ...]],
+    low_m: float,
+) -> None:
+    """A body that is down is longer than the gate of one that stands, so it also gets low points near it."""
+    for index, (path, (start, stop, *_)) in enumerate(zip(paths, spans, strict=True)):
+        first, last = np.searchsorted(frames, [start, stop])
+        theirs, low = owner[first:last], plan[first:last, UP] < low_m
+        if len(own := np.flatnonzero(theirs == index)):
+            down = np.interp(np.arange(len(low)), own, uniform_filter1d(low[own] * 1.0, NEIGHBOURS)) > 0.8
+            near = np.hypot(*(plan[first:last, :2] - path[frames[first:last] - start, :2]).T) < SAME_SPOT_M
+            theirs[(theirs == NOBODY) & low & down & near] = index
 
 
 def _at_one_height(plan: Points) -> NDArray[np.bool_]:
