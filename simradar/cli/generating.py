@@ -35,8 +35,9 @@ def generate(
         str | None,
         Option(
             metavar="A,B",
-            help="From walk, jog, limp, squat, jump, jumping_jack, boxing, stand and empty. "
-            "[default: the first four for point clouds, walk for spectrograms]",
+            help="From walk, jog, limp, squat, jump, jumping_jack, boxing, stand, other, sit, lie, sit_down, "
+            "stand_up, lie_down, get_up, bend, fall, daily and empty. "
+            "[default: the recipe's script, else the first four for point clouds, walk for spectrograms]",
         ),
     ] = None,
     radar: Annotated[

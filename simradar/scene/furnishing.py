@@ -24,7 +24,7 @@ _FROM_RADAR_M = 1.0  # nobody hangs a fan or a curtain right in front of it
 _RAIL_M, _OFF_WALL_M = 2.3, 0.15
 _PLACE = ("position_m", "turn_deg")
 _SETTINGS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(map(str, SIZES_M), (*_PLACE, "size_m")),
+    **dict.fromkeys(map(str, SIZES_M), (*_PLACE, "size_m", "name")),
     **dict.fromkeys(STANDING_FANS, (*_PLACE, "rpm")),
     "ceiling_fan": ("position_m", "rpm"),
     "curtain": _PLACE,
@@ -40,6 +40,7 @@ class BuiltIn(Frozen):
     kind: Literal[
         "bed", "chair", "sofa", "table", "fan", "oscillating_fan", "ceiling_fan", "curtain", "cart", "vacuum"
     ]
+    name: str | None = Field(None, min_length=1)  # by which a script sends people to it
     position_m: tuple[Coordinate, Coordinate] | None = None  # of its centre
     # Anticlockwise from above. At 0 it faces the radar's wall, which for a bed is with its foot.
     turn_deg: float | None = None  # 0 if only its position is given
@@ -56,6 +57,8 @@ class BuiltIn(Frozen):
                 raise ValueError(f"a {self.kind} has no {name}; leave it out")
         if self.kind == "curtain" and self.turn_deg is not None and self.position_m is None:
             raise ValueError("a curtain hangs along a wall unless it has a position_m; give that too")
+        if self.name and self.chance < 1:
+            raise ValueError("a piece with a name is in every session; leave out its chance or its name")
         if self.size_m:
             self.piece(np.random.default_rng(0))
         return self
@@ -79,11 +82,13 @@ class BuiltIn(Frozen):
         return math.radians((self.turn_deg or 0) - 90)
 
     @property
-    def widest_outline_m(self) -> NDArray[np.float64]:
-        """(n, 2): the floor that one whose place is given may cover, whatever size is drawn."""
-        largest_m = {str(kind): (a[1], b[1], c[1]) for kind, (a, b, c) in SIZES_M.items()}
-        size_m = self.size_m or largest_m.get(self.kind, _STAND_M)
-        return Piece("table", self.position_m or (0.0, 0.0), self.heading_rad, size_m).outline_m()
+    def largest(self) -> Piece:
+        """The most floor that one whose place is given may cover, whatever size is drawn."""
+        piece = self.piece(np.random.default_rng(0))
+        if self.size_m or self.kind not in SIZES_M:
+            return piece
+        (_, along_m), (_, across_m), (_, height_m) = SIZES_M[piece.kind]
+        return replace(piece, size_m=(along_m, across_m, height_m))
 
     def piece(self, rng: np.random.Generator) -> Piece:
         """One that `stands`, at its given place or else at the origin. A fan counts as a small table."""
@@ -116,12 +121,12 @@ class Furnishing:
         cls,
         furniture: Sequence[Furniture],
         area: Area,
-        spot: Area,
+        kept_clear_m: Sequence[tuple[float, float]],
         walls: Area | None,
         rng: np.random.Generator,
         sparse: bool = False,
     ) -> Self:
-        """What has no place yet is put where people can use it, and off a `spot` that is not the whole area.
+        """What has no place yet is put where people can use it, and off the places `kept_clear_m`.
 
         One that sessions need not have is left out if it finds no room, or if the room is to be `sparse`.
         """
@@ -132,7 +137,7 @@ class Furnishing:
         }
         wanted = {index: entry.piece(rng) for index, entry in entries.items() if entry.stands}
         standing = {index: piece for index, piece in wanted.items() if entries[index].position_m}
-        kept_clear = [Piece("table", tuple(spot.centre_m), 0.0, _STAND_M)] * (spot != area)
+        kept_clear = [Piece("table", place_m, 0.0, _STAND_M) for place_m in kept_clear_m]
         for index in sorted(
             wanted.keys() - standing.keys(), key=lambda index: (entries[index].chance < 1, index)
         ):
@@ -154,6 +159,10 @@ class Furnishing:
     def obstacles(self) -> tuple[Piece, ...]:
         """All that people walk round."""
         return tuple(self.standing.values())
+
+    @property
+    def named(self) -> dict[str, Piece]:
+        return {name: piece for index, piece in self.standing.items() if (name := self.entries[index].name)}
 
     @property
     def fan_stands(self) -> list[Piece]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from kinematics import Area, Piece
-from simradar.scene.furnishing import Furniture
+from simradar.scene.furnishing import BuiltIn, Furniture
 from simradar.scene.meshes import MeshFile
 from simradar.scene.solids import POINTS, Solids
 from simradar.settings import Frozen, Span, within
@@ -73,6 +73,20 @@ class Room(Frozen):
         return (
             PRESETS.get(str(values.get("preset", "lab")), {}) | values if isinstance(values, dict) else values
         )
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        if len(set(self.names)) < len(self.names):
+            raise ValueError("two pieces of furniture have the same name")
+        return self
+
+    @property
+    def built_in(self) -> list[BuiltIn]:
+        return [piece for piece in self.furniture if isinstance(piece, BuiltIn)]
+
+    @property
+    def names(self) -> list[str]:
+        return [piece.name for piece in self.built_in if piece.name]
 
     @property
     def meshes(self) -> list[MeshFile]:

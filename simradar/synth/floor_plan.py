@@ -5,13 +5,14 @@ from numpy.typing import NDArray
 from scipy.spatial import ConvexHull
 
 from kinematics import Area
+from kinematics.seats import SUPPORTS
 from simradar.errors import InputError
 from simradar.radar import Radar
 from simradar.radar.parts import Mount
 from simradar.render.receiver import PASS_BAND
-from simradar.scene.furnishing import BuiltIn
 from simradar.scene.room import ELBOW_ROOM_M, HOME_LENGTHS_M, FloorPlan, Room
 from simradar.synth.recipe import Placement, Recipe
+from simradar.synth.scripts import floor_places_m
 
 NEAREST_M = 1.0
 FARTHEST_M = {"points": 6.0, "spectrogram": 8.0}
@@ -46,7 +47,9 @@ def floor_plan(
     People go where the beam of this session's `mount` falls. What is refused depends on the radar's own.
     """
     placement, room, mount = recipe.placement, recipe.room, mount or radar.assumed_mount
-    given_m = np.reshape([*(placement.area_m or ()), *(placement.spot_m or ())], (-1, 2))
+    given_m = np.reshape(
+        [*(placement.area_m or ()), *(placement.spot_m or ()), *floor_places_m(recipe.script)], (-1, 2)
+    )
     needed_m, furnished_m = _extents_m(given_m) + ELBOW_ROOM_M, _furnished_m(room)
     sides = [np.inf, np.inf]
     for side, (name, (low, high)) in enumerate({"left": room.left_m, "right": room.right_m}.items()):
@@ -69,6 +72,8 @@ def floor_plan(
         area = _disc(recipe, radar, mount, limits_m)
     else:
         area = _wedge(recipe, radar, mount, sides, limits_m[3])
+    if not placement.area_m and not placement.range_m and placement.azimuth_deg == Placement().azimuth_deg:
+        area = _widened(area, recipe, radar, limits_m)
     spot = Area(placement.spot_m) if placement.spot_m else area
     _check_seen(recipe, radar, np.array([*area.corners_m, *spot.corners_m]), limits_m[3])
 
@@ -88,15 +93,15 @@ def _extents_m(places_m: NDArray[np.float64]) -> NDArray[np.float64]:
 def _furnished_m(room: Room) -> NDArray[np.float64]:
     """The extents of the furniture whose place is given. Walls give way to it, within their ranges."""
     corners_m = [np.empty((0, 2))]
-    for entry in room.furniture:
-        if isinstance(entry, BuiltIn) and entry.position_m:
+    for entry in room.built_in:
+        if entry.position_m:
             most_m = room.left_m[1], room.right_m[1], np.inf, room.back_m[1] if room.back_m else np.inf
             if room.walls and (_extents_m(np.array([entry.position_m])) > most_m).any():
                 raise InputError(
                     f"the {entry.kind} at {list(entry.position_m)} stands beyond a wall. "
                     "Move it, or change room.left_m, right_m or back_m."
                 )
-            corners_m.append(entry.widest_outline_m)
+            corners_m.append(entry.largest.outline_m())
     return _extents_m(np.vstack(corners_m))
 
 
@@ -109,6 +114,28 @@ def _home_ends_m(
     if room.back_m:
         back_m = float(np.clip(least_m[3], np.interp(draw, (0, 1), room.back_m), room.back_m[1]))
     return max(least_m[2], length_m / 2), back_m
+
+
+def _widened(area: Area, recipe: Recipe, radar: Radar, limits_m: NDArray[np.float64]) -> Area:
+    """To take in the script's places, and the way up to each seat and bed whose place is given."""
+    places_m = np.reshape(floor_places_m(recipe.script), (-1, 2))
+    for entry in recipe.room.built_in:
+        if entry.position_m and entry.kind in SUPPORTS:
+            approaches_m = entry.largest.approaches_m
+            places_m = np.vstack([places_m, approaches_m[np.argmax(area.clearance_m(approaches_m))]])
+    around_m = (places_m[:, None] + ELBOW_ROOM_M * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])).reshape(
+        -1, 2
+    )
+    nearest_m = -limits_m[2] if is_overhead(radar) else ELBOW_ROOM_M
+    around_m = around_m.clip((-limits_m[0], nearest_m), limits_m[1::2])
+    seen = np.hypot(*around_m.T) <= reach_m(radar, recipe.spectrogram)
+    outside_m = around_m[seen & (area.clearance_m(around_m) < 0)]
+    return _hull(np.vstack([area.corners_m, outside_m])) if len(outside_m) else area
+
+
+def _hull(corners_m: NDArray[np.float64]) -> Area:
+    corners_m = corners_m.round(7)
+    return Area(tuple(map(tuple, corners_m[ConvexHull(corners_m).vertices].tolist())))
 
 
 def _check_seen(recipe: Recipe, radar: Radar, corners: NDArray[np.float64], back_m: float) -> None:
@@ -161,8 +188,7 @@ def _disc(recipe: Recipe, radar: Radar, mount: Mount, limits_m: NDArray[np.float
     turns = np.arange(12) * np.pi / 6
     corners = radii_m * np.column_stack([np.cos(turns), np.sin(turns)]) + [0, middle_m]
     corners *= np.minimum(1, reached_m / np.linalg.norm(corners, axis=1, keepdims=True))
-    corners = corners.clip(-limits_m[::2], limits_m[1::2]).round(7)
-    return Area(tuple(map(tuple, corners[ConvexHull(corners).vertices].tolist())))
+    return _hull(corners.clip(-limits_m[::2], limits_m[1::2]))
 
 
 def _in_beam_m(radar: Radar, mount: Mount, near_m: float, far_m: float) -> tuple[float, float]:

@@ -10,6 +10,7 @@ from simradar.scene.room import Room
 from simradar.synth.clips import MotionFormat
 from simradar.synth.plan import Plan
 from simradar.synth.recipe import Changes, Names, Physics, Placement, Recipe, Variation, as_ordered
+from simradar.synth.scripts import Step
 from simradar.synth.workers import run_here, run_on_cluster
 
 DEFAULT_OUT = Path("data/synthetic")
@@ -29,6 +30,7 @@ def generate(
     seconds: float | None = None,
     people: int | None = None,
     company: Names | None = None,
+    script: Sequence[Step | Changes] | None = None,
     seed: int | None = None,
     frailty: float | tuple[float, float] | None = None,
     stroke: float | None = None,
@@ -62,6 +64,7 @@ def generate(
         "company": company, "seed": seed, "raw": raw, "spectrogram": spectrogram, "placement": placement,
         "room": room, "physics": physics, "variation": variation, "frailty": frailty, "stroke": stroke,
         "motion_format": motion_format,
+        "script": script,
     }  # fmt: skip
     plan, out = Plan(as_ordered(recipe, named)), Path(out)
     report = progress or (lambda done, total: None)

@@ -17,6 +17,7 @@ from simradar.radar import Radar
 from simradar.synth.clips import ClipFile, find_clips
 from simradar.synth.floor_plan import floor_plan
 from simradar.synth.recipe import Recipe
+from simradar.synth.scripts import SCRIPT
 from simradar.synth.simulation import Simulation, check_radar, fingerprints
 
 DEFAULT_RADARS = ("iwr1443", "idrad")
@@ -42,7 +43,8 @@ class Plan:
         """What each subject does in a session."""
         if self._clip_seconds:
             return [(clip.activity, clip) for clip in self._clip_seconds]
-        return [(name, None) for name in self.recipe.activities or DEFAULT_ACTIVITIES[radar.product]]
+        usual = (SCRIPT,) if self.recipe.script else DEFAULT_ACTIVITIES[radar.product]
+        return [(name, None) for name in self.recipe.activities or usual]
 
     def __len__(self) -> int:
         per_session = sum(len(self._repertoire(radar)) for radar in self.radars)
@@ -80,7 +82,8 @@ class Plan:
         for simulation in self:
             if (kind := (simulation.radar.name, "" if simulation.clip else simulation.activity)) not in seen:
                 seen.add(kind)
-                brief = simulation.recipe.model_copy(update={"seconds": simulation.radar.frame.period_s})
+                seconds = self.recipe.seconds if kind[1] == SCRIPT else simulation.radar.frame.period_s
+                brief = simulation.recipe.model_copy(update={"seconds": seconds})
                 next(simulation.model_copy(update={"recipe": brief}).pieces(1))
 
     def check_folder(self, out: Path) -> None:

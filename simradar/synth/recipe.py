@@ -19,6 +19,7 @@ from simradar.scene.meshes import MeshFile
 from simradar.scene.room import Room
 from simradar.settings import Frozen, Span, merged, read_toml, unknown, within
 from simradar.synth.clips import MotionFormat
+from simradar.synth.scripts import MOST_PEOPLE, SCRIPT, Step, check_script, parts
 
 Changes = Mapping[str, Any]  # some settings of a table, by name
 Names = str | Sequence[str]  # "walk,jog" or ["walk", "jog"]
@@ -90,10 +91,11 @@ class Recipe(Frozen):
     activities: tuple[str, ...] = ()  # none means the four gaits for points, and walking for spectrograms
     recordings: int = Field(6, ge=1, le=100_000)  # per subject and activity
     seconds: float = Field(20.0, gt=0)
-    people: int = Field(1, ge=1, le=8)
+    people: int = Field(1, ge=1, le=MOST_PEOPLE)
     company: tuple[str, ...] = ()  # what the people in a scene may take up; none means the activities
     motion: Path | None = None  # a motion file or a folder of them, in place of the activities
     motion_format: MotionFormat = Field(default_factory=MotionFormat, exclude_if=lambda stated: not stated)
+    script: tuple[Step, ...] = Field((), max_length=10_000, exclude_if=lambda steps: not steps)
     raw: bool = False
     spectrogram: bool = False  # also from radars whose product is points
     placement: Placement = Field(default_factory=Placement)
@@ -162,7 +164,7 @@ class Recipe(Frozen):
 
 
 def known_activity(typed: object) -> str:
-    if (name := activity_label(str(typed).lower())) not in (*ACTIVITIES, EMPTY):
+    if (name := activity_label(str(typed).lower())) not in (*ACTIVITIES, EMPTY, SCRIPT):
         raise InputError(unknown("activity", name, [*ACTIVITIES, EMPTY]))
     return name
 
@@ -178,6 +180,7 @@ def as_ordered(recipe: Recipe | str | Path | None, named: Changes, in_memory: bo
     held: Changes = {"motion": None} if in_memory else {}
     recipe = recipe.changed(**{**replaced, **given, **held}).rooted(Path())
     _refuse_what_would_be_ignored(recipe, set(given))
+    check_script(recipe.script, recipe.seconds, recipe.room.names)
     if recipe.seconds > LONGEST_S:
         raise InputError(
             f"seconds: a recording may last {LONGEST_S:,.0f} s ({LONGEST_S / 3600:g} hours). "
@@ -191,7 +194,7 @@ def _refuse_what_would_be_ignored(recipe: Recipe, given: set[str]) -> None:
     if recipe.motion or "motion" in given:
         stated = _departures(recipe, Recipe()) | (given - {"people"})
         idle: list[str] = [name for name in ("activities", "people", "company", "seconds") if name in stated]
-        idle += [name for name in ("frailty", "stroke") if name in stated]
+        idle += [name for name in ("frailty", "stroke", "script") if name in stated]
         idle += [f"placement.{name}" for name in ("route", "pace", "spot_m") if name in placed]
         if idle:
             raise InputError(
@@ -203,11 +206,29 @@ def _refuse_what_would_be_ignored(recipe: Recipe, given: set[str]) -> None:
             "motion_format (--layout, --frame-rate and --up) describes the files of --motion. "
             "Give a motion, or leave it out."
         )
+    _refuse_beside_a_script(recipe, given)
     if recipe.placement.area_m and (wedge := sorted(placed & _WEDGE)):
         raise InputError(f"placement.area_m takes the place of {' and '.join(wedge)}. Give one or the other.")
     sides = sorted(_departures(room, Room(preset=room.preset)) & {"left_m", "right_m", "ceiling_m"})
     if sides and not room.walls:
         raise InputError(f"room.{sides[0]} places a wall, but this room has none. Choose another preset.")
+
+
+def _refuse_beside_a_script(recipe: Recipe, given: set[str]) -> None:
+    if SCRIPT in recipe.company or (SCRIPT in recipe.activities and not recipe.script):
+        raise InputError(
+            "'script' stands for the [[script]] steps of a recipe that has some, and only in activities."
+        )
+    if not recipe.script:
+        return
+    chosen_later = "activities" in given and "script" not in given
+    if recipe.activities and SCRIPT not in recipe.activities and not chosen_later:
+        raise InputError("the activities leave out the script. Add 'script' to them, or leave them out.")
+    if set(recipe.activities) <= {SCRIPT, EMPTY}:
+        idle = ["company"] * bool(recipe.company) + ["placement.spot_m"] * bool(recipe.placement.spot_m)
+        idle += ["people"] * (recipe.people not in (1, len(parts(recipe.script))))
+        if idle:
+            raise InputError(f"the script settles who does what, and where. Leave out {', '.join(idle)}.")
 
 
 def _departures(settings: Frozen, usual: Frozen) -> set[str]:

@@ -1,7 +1,7 @@
 """One recording: draw its board, room and people from the recipe, then render it frame by frame."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -44,6 +44,7 @@ from simradar.synth.recipe import (
     as_ordered,
     known_activity,
 )
+from simradar.synth.scripts import SCRIPT, Step
 from simradar.synth.staging import Casting
 from simradar.ti.limits import unmodelled
 
@@ -81,7 +82,8 @@ class Simulation(Frozen):
     @property
     def added(self) -> dict[str, Added]:
         """The activities that it takes from the user's own code."""
-        names = () if self.clip else (self.activity, *self.recipe.company)
+        scripted = (step.activity for step in self.recipe.script)
+        names = () if self.clip else (self.activity, *self.recipe.company, *scripted)
         return {name: ADDED[name] for name in names if name in ADDED}
 
     def _rng(self, purpose: str) -> np.random.Generator:
@@ -308,6 +310,7 @@ def simulate(
     seconds: float | None = None,
     people: int | None = None,
     company: Names | None = None,
+    script: Sequence[Step | Changes] | None = None,
     motion: str | Path | InMemory | None = None,
     motion_format: MotionFormat | Changes | None = None,
     raw: bool | None = None,
@@ -325,13 +328,15 @@ def simulate(
 
     `motion` is a BVH, `.npy` or `.npz` file or a joint array (frame, joint, 3), which the subject performs
     somewhere in the room. It may also be a `kinematics.Motion` or a list of them, which keep their own
-    people and places. `activity` is `walk` by default. With a motion it is the label that the recording
-    gets; with a folder of clips, or a recipe's `motion`, it chooses the clip.
+    people and places. `activity` is by default the `script`, whose steps are dicts like a recipe's, or else
+    `walk`. With a motion it is the label that the recording gets; with a folder of clips, or a recipe's
+    `motion`, it chooses the clip.
     """
     named = {
         "seed": seed, "seconds": seconds, "people": people, "company": company, "motion": motion, "raw": raw,
         "spectrogram": spectrogram, "placement": placement, "room": room, "physics": physics,
         "variation": variation, "frailty": frailty, "stroke": stroke, "motion_format": motion_format,
+        "script": script,
     }  # fmt: skip
     return _ordered(radar, activity, subject, recording, recipe, named).recording()
 
@@ -373,7 +378,11 @@ def _ordered(
             area_m = outline_m(clip.covered_m(), radar, recipe.spectrogram)  # the walls keep clear of it
             recipe = recipe.changed(placement=Placement(area_m=area_m))
     elif recipe.motion is None:
-        activity = known_activity("walk" if activity is None else activity)
+        activity = known_activity((SCRIPT if recipe.script else "walk") if activity is None else activity)
+        if activity == SCRIPT and not recipe.script:
+            raise InputError("the activity 'script' needs a script, as a keyword or in the recipe.")
+        if activity != SCRIPT and named.get("script"):
+            raise InputError(f"the script settles what is done. Leave out the activity '{activity}'.")
     else:
         label = activity if motion and not recipe.motion.is_dir() else None
         clip = choose_clip(recipe.motion, None if label else activity).changed(format=recipe.motion_format)

@@ -17,6 +17,7 @@ from simradar.scene.room import FloorPlan
 from simradar.synth.clips import ClipFile, HeldMotion
 from simradar.synth.floor_plan import floor_plan
 from simradar.synth.recipe import EMPTY, Recipe
+from simradar.synth.scripts import SCRIPT, as_scripts, floor_places_m
 
 TRIES_IN_OWN_ROOM, TRIES_IN_ROOMIEST = 3, 8
 CLIP_TRIES = 12
@@ -59,7 +60,10 @@ class Casting:
 
         def room(walls: tuple[float, float, float], sparse: bool) -> tuple[FloorPlan, Furnishing]:
             plan, furniture = floor_plan(self.recipe, radar, walls, mount), self.recipe.room.furniture
-            return plan, Furnishing.draw(furniture, plan.area, plan.spot, plan.walls, furniture_rng, sparse)
+            used_m = floor_places_m(self.recipe.script) + [tuple(plan.spot.centre_m)] * (
+                plan.spot != plan.area
+            )
+            return plan, Furnishing.draw(furniture, plan.area, used_m, plan.walls, furniture_rng, sparse)
 
         own, errors = room(walls, False), []
         for attempt in range(TRIES_IN_OWN_ROOM + TRIES_IN_ROOMIEST):
@@ -87,6 +91,12 @@ class Casting:
             return Staged(plan, things, [])
         route = str(rng.choice(["free", "straight", "loop"])) if placement.route == "any" else placement.route
         manner = route, facing_rad, rng.uniform(*placement.pace)
+        if self.activity == SCRIPT:
+            scripts = as_scripts(recipe.script, recipe.seconds, things.named)
+            motions = kinematics.enact(
+                self._subjects(len(scripts)), scripts, rng, plan.area, *manner, False, things.obstacles
+            )
+            return Staged(plan, things, motions)
         activities = [self.activity, *(name for name in recipe.company if name != self.activity)]
         kinds = [kinematics.ACTIVITIES[name] for name in activities]
         travels = len(subjects) > 1 or kinds[0].travels or any(isinstance(kind, Routine) for kind in kinds)
