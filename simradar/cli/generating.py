@@ -23,6 +23,7 @@ from simradar.errors import InputError
 
 app = new_app()
 FEW_POINTS = 2  # on a person, per frame
+STILL = ("stand", "sit", "lie")  # which give few points on any radar
 
 
 @app.command()
@@ -130,7 +131,9 @@ def generate(
         raise InputError("\n".join(messages))
     preview = show(out, summary=summary)
     for group in summary["groups"]:
-        if (points := group["points_per_person"]) is not None and points < FEW_POINTS:
+        moving_s = sum(seconds for name, seconds in group["seconds_by_activity"].items() if name not in STILL)
+        points = group["points_per_person"]
+        if points is not None and points < FEW_POINTS * moving_s / group["seconds"]:
             note(
                 f"Radar '{group['radar']}' barely sees these people: {points:.1f} points a frame. Check "
                 "--height and --tilt, bring placement.range_m closer, or lower its detection threshold."

@@ -50,6 +50,7 @@ def generate(
     `subjects` people makes `recordings` recordings of `seconds` s for every radar and activity. `motion`
     is a BVH, `.npy` or `.npz` file or a folder of them, in place of the activities. A dict changes part of
     a table, as in `placement={"range_m": (1.5, 4)}` or `motion_format={"frame_rate_hz": 30}`.
+    A `script` is a list of steps, such as `{"start_s": 8, "activity": "sit", "place": "chair"}`.
 
     The work runs in `jobs` processes (one per core by default) or on the Dask cluster at `scheduler`,
     which never changes the data. `progress(done, total)` counts recordings.
