@@ -1,0 +1,113 @@
+"""How `ready:activity` is made: from simulation alone, each few recordings in another installation."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import joblib
+import numpy as np
+
+import kinematics
+from simradar.data.excerpts import catalogue
+from simradar.data.recording import EMPTY
+from simradar.errors import InputError
+from simradar.learn.fitting.loop import Trainer
+from simradar.learn.fitting.settings import Training
+from simradar.learn.inputs.labelling import labelled_signals
+from simradar.learn.inputs.preprocessing import ANY_RADAR_RATE_HZ, MEMORY_S, Preprocessing
+from simradar.learn.inputs.signals import Signal
+from simradar.learn.inputs.windows import Windows
+from simradar.learn.model import Card, Model
+from simradar.learn.scores import NOBODY
+from simradar.learn.tasks import ACTIVITY
+from simradar.progress import Progress
+from simradar.ready.installations import as_reported, draw_installation, pick
+from simradar.synth.simulation import Simulation
+
+SEED = 77_000_000  # of the people; far from any that a user's test would draw
+INSTALLATIONS, RECORDINGS_EACH = 6000, 3
+# Each one's share of the recordings, and its seconds.
+REPERTOIRE = {
+    "walk": (10, 10), "jog": (5, 9), "limp": (3, 9), "squat": (6, 12), "jump": (4, 8), "jumping_jack": (4, 8),
+    "boxing": (4, 8), "stand": (2, 10), "other": (14, 12), "sit": (1.5, 10), "lie": (1.5, 10),
+    "sit_down": (4, 8), "stand_up": (3, 8), "lie_down": (5, 10), "get_up": (3, 11), "bend": (6, 8),
+    "fall": (15, 8), "daily": (3, 60), EMPTY: (3, 10),
+}  # fmt: skip
+PREPROCESSING = Preprocessing(
+    reads="points",
+    sees="points",
+    frame_rate_hz=ANY_RADAR_RATE_HZ,
+    frames=(_FRAMES := round(ACTIVITY.window_s * ANY_RADAR_RATE_HZ)),
+    feature_frames=_FRAMES,
+    any_radar=True,
+    memory_frames=round(MEMORY_S * ANY_RADAR_RATE_HZ),
+    events=kinematics.EVENTS,
+)
+TRAINING = Training(
+    epochs=40,
+    batch=512,
+    learning_rate=3e-3,
+    augmentation={
+        "mirror": True,
+        "tempo": 0.15,
+        "size": 0.12,
+        "contrast": 0.6,
+        "lift_m": 0.15,
+        "dropout": 0.6,
+    }
+    | {"stretch": 0.35, "stray": 0.4},
+    # What is common and varied is drawn more often, so that a doubtful walk is not called a limp.
+    class_weights={"walk": 3, "other": 3, "fall": 1.5, "squat": 1.5, "bend": 1.5, "limp": 0.4, NOBODY: 0.4},
+    pose_weight=6,
+)
+
+
+def examples(installation: int) -> list[Signal]:
+    """The labelled signals of one installation, as its user would have imported them."""
+    rng = np.random.default_rng([SEED, installation])
+    recipe, signals = draw_installation(rng), []
+    (radar,) = recipe.radars
+    for take in range(RECORDINGS_EACH):
+        activity = pick({name: share for name, (share, _) in REPERTOIRE.items()}, rng)
+        own = recipe.changed(seed=SEED, seconds=REPERTOIRE[activity][1])
+        subject = installation * RECORDINGS_EACH + take
+        try:
+            recording = Simulation(recipe=own, radar=radar, activity=activity, subject=subject).recording()
+        except InputError:  # this room has no space for that
+            continue
+        (excerpt,) = catalogue(replace(recording, activity=NOBODY) if activity == EMPTY else recording)
+        told, mount = as_reported(radar, rng)
+        options = {"options": mount.model_dump() if mount else {}}
+        origin = replace(recording, radar=told, recipe=options)
+        excerpt = replace(excerpt, origin=origin, radar=told, mount=mount)
+        signals += labelled_signals([excerpt], PREPROCESSING, joints=True)
+    return [_without_recording(signal) for signal in signals]
+
+
+def _without_recording(signal: Signal) -> Signal:
+    object.__setattr__(signal.whole, "excerpt", None)
+    return replace(signal, excerpt=None)
+
+
+def simulated(installations: int, jobs: int | None = None, progress: Progress | None = None) -> list[Signal]:
+    signals: list[Signal] = []
+    with joblib.parallel_config("loky", inner_max_num_threads=1):
+        run = joblib.Parallel(jobs or joblib.cpu_count(), return_as="generator", batch_size=1)
+        for done, found in enumerate(run(map(joblib.delayed(examples), range(installations))), 1):
+            signals += found
+            if progress:
+                progress(done, installations)
+    return signals
+
+
+def fitted(
+    signals: Iterable[Signal], training: Training = TRAINING, progress: Progress | None = None
+) -> Model:
+    windows = Windows(list(signals), PREPROCESSING, ACTIVITY)
+    card = Card(
+        network="motion",
+        task=ACTIVITY.name,
+        classes=tuple(windows.classes),
+        preprocessing=PREPROCESSING,
+        sources=("synthetic",),
+    )
+    return Trainer(card, windows, None, training).run(progress=progress)
