@@ -32,6 +32,7 @@ REPERTOIRE = {
     "sit_down": (4, 8), "stand_up": (3, 8), "lie_down": (5, 10), "get_up": (3, 11), "bend": (6, 8),
     "fall": (15, 8), "daily": (3, 60), EMPTY: (3, 10),
 }  # fmt: skip
+NOT_PEOPLE = {"fan": 2, "oscillating_fan": 2, "ceiling_fan": 1, "curtain": 2, "cart": 2, "vacuum": 1}
 PREPROCESSING = Preprocessing(
     reads="points",
     sees="points",
@@ -69,6 +70,8 @@ def examples(installation: int) -> list[Signal]:
     for take in range(RECORDINGS_EACH):
         activity = pick({name: share for name, (share, _) in REPERTOIRE.items()}, rng)
         own = recipe.changed(seed=SEED, seconds=REPERTOIRE[activity][1])
+        if activity == EMPTY:
+            own = own.changed(room={"furniture": [{"kind": pick(NOT_PEOPLE, rng)}]})
         subject = installation * RECORDINGS_EACH + take
         try:
             recording = Simulation(recipe=own, radar=radar, activity=activity, subject=subject).recording()

@@ -7,6 +7,7 @@ import numpy as np
 
 from simradar.radar import Radar
 from simradar.radar.parts import Mount
+from simradar.scene.room import HOME_LENGTHS_M
 from simradar.synth.floor_plan import is_overhead, reach_m
 from simradar.synth.recipe import Recipe
 
@@ -18,7 +19,7 @@ BOARDS = {
 }  # fmt: skip
 WIDE_BOARDS = ("iwr6843-aop", "iwr6843-ods")  # they see far up and down, and so suit a ceiling
 FRAME_RATES_HZ = {10: 60, 20: 14, 30: 6, 15: 8, 8: 7, 5: 5}
-ROOMS = {"lab": 70, "corridor": 8, "open": 7}
+ROOMS = {"lab": 55, "bedroom": 22, "living_room": 11, "corridor": 6, "open": 6}
 CHIRPING_SHARE = 0.7  # of a frame, at most
 VARIATION = {
     "signal_db": (-7, 5), "noise_db": (-2, 3), "specular_db": (-5, 4), "diffuse_db": (-4, 5),
@@ -52,7 +53,7 @@ def draw_installation(rng: np.random.Generator) -> Recipe:
     return Recipe.checked(
         {
             "radars": [radar],
-            "placement": ({} if is_overhead(radar) else wedge)
+            "placement": ({} if is_overhead(radar) or preset in HOME_LENGTHS_M else wedge)
             | {"route": "any", "facing_deg": pick({25: 4, 90: 2, 180: 4}, rng), "pace": (0.65, 1.2)},
             "room": room,
             "variation": VARIATION | {"phase_error_deg": (phase_deg, phase_deg)},
