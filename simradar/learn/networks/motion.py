@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from kinematics import JOINTS
 from simradar.learn.networks.base import Network
@@ -14,19 +13,23 @@ DILATIONS = (1, 2, 4, 8, 1)
 UNFOLDED_MPS = 20.0  # stands for the top speed of a radar that is not known
 
 
-class _OverTime(nn.Module):
-    """A residual convolution of three taps over (window, step, feature), as plain matrix products."""
+class _AlongTime(nn.Conv2d):
+    """Over (window, step, feature). A 2-D layer of height one has the fastest kernels on a CPU."""
 
-    def __init__(self, dilation: int) -> None:
-        super().__init__()
-        self.dilation, self.norm = dilation, nn.LayerNorm(TIME_WIDTH)
-        self.taps, self.out = nn.Linear(3 * TIME_WIDTH, TIME_WIDTH), nn.Linear(TIME_WIDTH, TIME_WIDTH)
+    def __init__(self, inputs: int, taps: int = 1, dilation: int = 1) -> None:
+        super().__init__(inputs, TIME_WIDTH, (1, taps), 1, (0, dilation * (taps // 2)), (1, dilation))
 
     def forward(self, series: Tensor) -> Tensor:
-        now, apart = self.norm(series), self.dilation
-        padded = F.pad(now, (0, 0, apart, apart))
-        around = torch.cat([padded[:, : -2 * apart], now, padded[:, 2 * apart :]], 2)
-        return series + self.out(F.relu(self.taps(around)))
+        return super().forward(series.unsqueeze(1).permute(0, 3, 1, 2)).squeeze(2).transpose(1, 2)
+
+
+class _Residual(nn.Sequential):
+    def __init__(self, dilation: int) -> None:
+        layers = _AlongTime(TIME_WIDTH, 3, dilation), nn.ReLU(), _AlongTime(TIME_WIDTH)
+        super().__init__(nn.LayerNorm(TIME_WIDTH), *layers)
+
+    def forward(self, series: Tensor) -> Tensor:
+        return series + super().forward(series)
 
 
 class MotionNetwork(Network):
@@ -49,8 +52,8 @@ class MotionNetwork(Network):
             nn.Linear(POINT_WIDTH, POINT_WIDTH),
             nn.ReLU(inplace=True),
         )
-        self.pair = nn.Linear(2 * (2 * POINT_WIDTH + FRAME_FEATURES), TIME_WIDTH)
-        self.rhythm = nn.Sequential(*map(_OverTime, DILATIONS), nn.LayerNorm(TIME_WIDTH))
+        self.pair = _AlongTime(2 * (2 * POINT_WIDTH + FRAME_FEATURES))
+        self.rhythm = nn.Sequential(*map(_Residual, DILATIONS), nn.LayerNorm(TIME_WIDTH))
         self.summary = nn.Sequential(
             nn.Dropout(0.1),
             nn.Linear(4 * TIME_WIDTH, 2 * EMBEDDING),
