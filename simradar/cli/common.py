@@ -4,11 +4,14 @@ import _thread
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from types import FrameType
 from typing import Annotated, Any
 
 import typer
@@ -44,11 +47,20 @@ def new_app(about: str = "") -> typer.Typer:
 def run(app: Callable[[], Any]) -> None:
     """Run a command line. Bad input exits 2 with its message and no traceback."""
     sys.unraisablehook = _interrupt_again
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt_after_imports)
     try:
         app()
     except (InputError, OSError) as error:
         note(f"Error: {error}")
         sys.exit(2)
+
+
+def _interrupt_after_imports(_: int, frame: FrameType | None) -> None:
+    """Some libraries swallow every exception while they load, and so would swallow a Ctrl-C."""
+    if not any("<frozen importlib" in outer.f_code.co_filename for outer, _ in traceback.walk_stack(frame)):
+        raise KeyboardInterrupt
+    threading.Timer(0.05, _thread.interrupt_main).start()
 
 
 def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
