@@ -19,7 +19,7 @@ from simradar.tracking.people import people_in
 from simradar.tracking.tracks import Track
 
 WALK_S = 6.0
-# How far each knob is turned to find its slope. Moving it twice as far counts as one unit of error.
+# How far each knob is turned to find its slope. Moving it three times as far counts as one unit of error.
 STEPS = {"signal_db": 2.0, "threshold_db": 0.4, "diffuse_db": 2.0, "log_phase_error": 0.15}
 CORRECTIONS = 3
 CLOSING_ROUNDS = 1 + len(STEPS) + CORRECTIONS
@@ -46,7 +46,7 @@ def closed(
             progress(len(tried), CLOSING_ROUNDS)
             trial = turned(recipe, moves @ scale)
             synthetic = pooled(parallel(joblib.delayed(_walk)(trial, *case) for case in cases))
-            found = np.r_[_errors(real, synthetic), moves / 2]
+            found = np.r_[_errors(real, synthetic), moves / 3]
             tried.append((np.nanmean(found**2) if synthetic else np.inf, moves, found))
             return found
 

@@ -25,6 +25,7 @@ from simradar.tracking.tracks import Track
 
 MAX_RECORDINGS = 100  # more would not move the fit
 MAX_FRAMES = 3000
+WIDENINGS = 3  # one is not enough where a lane ends in a point
 CLIPS_PER_WALK = 5  # sizes the closing rounds
 ON_THE_SPOT = ("squat", "jump", "jumping_jack", "boxing")
 # A fit is to a few people on a few days, so the recipe ranges around it.
@@ -93,7 +94,7 @@ def calibrate(
     gaits = groups[True][0] if has_snr_chain and True in groups else ()
     if has_snr_chain:  # an SNR cannot tell noise from signal, and the file states the threshold
         held += ("noise_db", "threshold_db")
-    if gaits:
+    for _ in range(WIDENINGS if gaits else 0):
         placement["area_m"] = widened(recipe, gaits[0], walkers)
         recipe = recipe.changed(placement=placement, room=room_of(people, start, placement))
 
