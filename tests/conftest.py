@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from kinematics import ACTIVITIES
+from kinematics.registry import ADDED
 from simradar import Radar
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -43,3 +45,10 @@ def cli(monkeypatch, capsys, tmp_path):
         return stop.value.code or 0, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def _forget_registered_activities():
+    yield
+    while ADDED:
+        del ACTIVITIES[ADDED.popitem()[0]]

@@ -8,7 +8,6 @@ import kinematics
 import simradar
 from kinematics import ACTIVITIES, Area, Exercise, KinematicsError, Script, draw_subject, register_activity
 from kinematics.activities import stand
-from kinematics.registry import ADDED
 from simradar import InputError, generate, load_recording, simulate
 from simradar.synth import workers
 
@@ -71,9 +70,7 @@ def saluting():
 
         register_activity("salute", Exercise(animate))
 
-    yield register
-    ACTIVITIES.pop("salute", None)
-    ADDED.pop("salute", None)
+    return register
 
 
 def test_a_registered_activity_reaches_workers_and_its_recordings_name_it(tmp_path, saluting, monkeypatch):
