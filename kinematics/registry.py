@@ -14,7 +14,7 @@ from kinematics.errors import KinematicsError
 from kinematics.navigation.area import Area
 from kinematics.performance import perform
 
-_TAKEN = frozenset({*ACTIVITIES, "daily", "empty", "nobody", "unknown"})
+_TAKEN = frozenset({*ACTIVITIES, "empty", "nobody", "script", "unknown"})
 _TRIAL_S = 8.0
 
 
