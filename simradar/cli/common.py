@@ -19,6 +19,7 @@ import typer
 from simradar.errors import InputError
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+EventLines = Annotated[bool, typer.Option("--events", help="Print only events, each as a line of JSON.")]
 Height = Annotated[float | None, typer.Option("--height", help="Height of the radar above the floor, in m.")]
 Tilt = Annotated[
     float | None, typer.Option("--tilt", help="Tilt of the radar in degrees; positive looks up.")
@@ -78,6 +79,11 @@ def note(message: str) -> None:
 
 def print_json(result: object) -> None:
     typer.echo(json.dumps(result, indent=2, default=str))
+
+
+def print_line(result: object) -> None:
+    """One line of JSON, flushed, for a program that reads as it comes."""
+    typer.echo(json.dumps(result, default=str))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

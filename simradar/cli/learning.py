@@ -8,7 +8,18 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-from simradar.cli.common import Json, comma_list, new_app, note, print_json, print_next, print_table, progress
+from simradar.cli.common import (
+    EventLines,
+    Json,
+    comma_list,
+    new_app,
+    note,
+    print_json,
+    print_line,
+    print_next,
+    print_table,
+    progress,
+)
 from simradar.errors import InputError
 
 app = new_app()
@@ -60,6 +71,9 @@ def run_or_newest(run: Path | None) -> Path:
 def print_score(score: Mapping[str, Any]) -> None:
     from simradar.report.training import MOST_LABELLED_CLASSES, interval_text
 
+    if not score["windows"]:
+        print_event_scores(score["events"])
+        return
     if len(score["classes"]) <= MOST_LABELLED_CLASSES:
         rows = zip(score["classes"], score["confusion"], strict=True)
         print_table(
@@ -72,6 +86,15 @@ def print_score(score: Mapping[str, Any]) -> None:
     )
     if score["untested"]:
         typer.echo(f"Not tested: {', '.join(score['untested'][:MOST_LABELLED_CLASSES])}.")
+    print_event_scores(score.get("events", {}))
+
+
+def print_event_scores(events: Mapping[str, Mapping[str, Any]]) -> None:
+    from simradar.report.training import event_table
+
+    if events:
+        typer.echo(f"Events, in {next(iter(events.values()))['hours']:.3g} hours:")
+        print_table(*event_table(events))
 
 
 @app.command()
@@ -176,11 +199,17 @@ def evaluate(
     if as_json:
         print_json(score.summary())
         return
-    typer.echo(f"Tested on {' and '.join(score.per_source)} recordings:")
+    if score.windows:
+        typer.echo(f"Tested on {' and '.join(score.per_source)} recordings:")
     print_score(score.summary())
     for source, share in score.per_source.items() if len(score.per_source) > 1 else ():
         typer.echo(f"On the {source} ones alone: {share:.1%}")
-    print_next("simradar", "predict", run, score.predictions[0].recording)
+    print_next(
+        "simradar",
+        "predict",
+        run,
+        score.predictions[0].recording if score.windows else data_or_default(data)[0],
+    )
 
 
 @app.command()
@@ -190,12 +219,27 @@ def predict(
     pictures: Annotated[
         Path | None, Option("--out", help="Folder for pictures. [default: RUN/predictions]")
     ] = None,
+    events: EventLines = False,
     as_json: Json = False,
 ) -> None:
     """Find everyone in recordings, and say what each does when, or who they are."""
     from simradar.learn.predict import predict
 
     run = run_or_newest(run)
+    if events:
+        from simradar.learn.model import Model
+
+        if as_json:
+            raise InputError(
+                "--events prints lines and --json one object, which holds the events too. Choose one."
+            )
+        if not (model := Model.load(run)).card.events:
+            raise InputError(
+                f"{run}: none of its classes is an event. Train it on timed labels, such as `fall`."
+            )
+        for remark in predict(model, data_or_default(data), pictures, on_event=print_line)["notes"]:
+            note(remark)
+        return
     result = predict(
         run, data_or_default(data), pictures or (run if run.is_dir() else run.parent) / "predictions"
     )
@@ -220,6 +264,18 @@ def predict(
     ]
     rows += [[Path(name).name, "nobody", "", "", "", ""] for name in result["nobody"]]
     print_table(["recording", "person", "seen", "overall", "gait", "timeline"], rows)
+    if result["events"]:
+        rows = [
+            [
+                Path(e["recording"]).name,
+                e["track"],
+                e["activity"],
+                f"{e['start_s']:.1f} to {e['end_s']:.1f} s",
+                f"{e['confidence']:.0%}",
+            ]
+            for e in result["events"]
+        ]
+        print_table(["recording", "person", "event", "when", "confidence"], rows)
     for picture in result["pictures"]:
         typer.echo(f"Picture: {picture}")
     print_next("simradar", "export", run)

@@ -1,22 +1,30 @@
 """The predictor on labelled recordings: a score, on frames that nothing behind the model has seen."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from simradar.data.excerpts import Data, Excerpt, classes_of
 from simradar.data.overlap import Seen, distinct
 from simradar.errors import InputError
 from simradar.learn.enrolment.gallery import UNKNOWN
+from simradar.learn.event_scores import EventScore
+from simradar.learn.following import Followed, events_of, follow
+from simradar.learn.inputs.cutting import Window
 from simradar.learn.inputs.labelling import labelled_signals
 from simradar.learn.inputs.windows import Windows, left_out
 from simradar.learn.model import Model
+from simradar.learn.postures import Posture
 from simradar.learn.predict import radar_notes
-from simradar.learn.predictor import Predictor
+from simradar.learn.predictor import Answer, Predictor
 from simradar.learn.scores import Score
 from simradar.learn.tasks import Task, task_named
-from simradar.progress import Stages, quietly
+from simradar.progress import Progress, Stages, quietly
 from simradar.settings import listed
+from simradar.tracking.paths import SAME_SPOT_M
 
 
 def evaluate(
@@ -25,7 +33,7 @@ def evaluate(
     """Score a model on windows that do not overlap. `among` narrows the classes that it may choose from.
 
     What it was trained on is left out, unless there is nothing else; so are classes that it cannot give.
-    The score's `notes` say so.
+    The score's `notes` say so. Its `events` are scored on whole recordings, whatever their classes.
     """
     predictor = Predictor(run, among)
     model, task = predictor.model, task_named(predictor.model.task)
@@ -41,13 +49,69 @@ def evaluate(
         signals = labelled_signals(fresh or given, model.preprocessing, progress)
     strangers_count = enrolled and UNKNOWN in predictor.classes
     windows = Windows(signals, model.preprocessing, task, None if strangers_count else predictor.classes)
-    if not windows:
+    if not windows and not predictor.events:
         raise InputError(
             f"{given[0].name}: nothing to score. The model needs {model.preprocessing.window_s:g} s of "
             f"{listed(predictor.classes)}; the data has {listed(classes_of(given, task.target))}."
         )
     notes += left_out(fresh or given, signals, windows) + radar_notes(model, given)
-    return replace(predictor.score(windows), notes=notes)
+    with stages("Following") if predictor.events else nullcontext() as progress:
+        return replace(scored(predictor, windows, fresh or given, progress), notes=notes)
+
+
+def scored(
+    predictor: Predictor, windows: Windows, excerpts: Sequence[Excerpt], progress: Progress | None = None
+) -> Score:
+    """The score of these windows, and that of the events in the excerpts that they were cut from.
+
+    Events and the postures of still people come from following everyone through, as `predict` does.
+    """
+    events, stills = EventScore(predictor.events), dict[Excerpt, list[_Stills]]()
+    hidden = {
+        window.signal.excerpt
+        for window, shown in zip(windows.items, windows.present, strict=True)
+        if not shown
+    }
+    if predictor.events or (hidden and Posture(predictor.classes, predictor.among).names):
+        wanted = [e for e in excerpts if predictor.events or e in hidden or e.empty]
+        for done, (excerpt, everyone) in enumerate(follow(predictor, wanted), 1):
+            events.add(excerpt, events_of(everyone))
+            stills[excerpt] = [_Stills(one, excerpt) for one in everyone if excerpt in hidden]
+            if progress:
+                progress(done, len(wanted))
+
+    def held(window: Window) -> Answer | None:
+        people = stills.get(window.signal.excerpt, ()) if window.signal.excerpt else ()
+        return next(filter(None, (person.answer_for(window) for person in people)), None)
+
+    return replace(predictor.score(windows, held), events=events if predictor.events else None)
+
+
+class _Stills:
+    """What was said of one track when, and where it was, without its points."""
+
+    def __init__(self, person: Followed, excerpt: Excerpt) -> None:
+        first_s = excerpt.start / excerpt.frame_rate_hz
+        self._ends_s = np.array([first_s + step.window.end_s for step in person.steps])
+        self._said = [
+            (step.answer and Answer(step.answer.label, step.answer.confidence), _range_m(step.window))
+            for step in person.steps
+        ]
+
+    def answer_for(self, window: Window) -> Answer | None:
+        """That for the nearest window in time, if this track was then where the labelled person's was."""
+        index = min(int(np.searchsorted(self._ends_s, window.end_s - 1e-3)), len(self._said) - 1)
+        if index < 0 or abs(self._ends_s[index] - window.end_s) > window.end_s - window.start_s:
+            return None
+        answer, range_m = self._said[index]
+        return answer if abs(range_m - _range_m(window)) < SAME_SPOT_M else None
+
+
+def _range_m(window: Window) -> float:
+    signal = window.signal
+    return (
+        float(signal.body[min(round(window.start), signal.frames - 1), 0]) if signal.kind == "points" else 0.0
+    )
 
 
 def unseen(predictors: Sequence[Predictor], excerpts: Sequence[Excerpt]) -> tuple[list[Excerpt], list[str]]:

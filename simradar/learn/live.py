@@ -1,6 +1,5 @@
 """The predictor on a stream of point clouds, frame by frame."""
 
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simradar.errors import InputError
+from simradar.learn.events import Event, Once
+from simradar.learn.following import Follower
 from simradar.learn.inputs.cutting import SHORTEST_SHARE, Window
 from simradar.learn.model import Model
-from simradar.learn.predictor import Answer, Evidence, Predictor
+from simradar.learn.predictor import Answer, Predictor
 from simradar.radar import Radar
 from simradar.radar.parts import Mount
 from simradar.tracking.background import Background
@@ -19,20 +20,30 @@ from simradar.tracking.stream import HISTORY_S, Tracker
 from simradar.tracking.tracks import Track
 
 SETTLING_S = 2.0  # of track before a window, for the smoothed path
-NAMING_S = 30.0  # of the latest walking decide an enrolled person's name
 
 
 @dataclass(frozen=True, eq=False)
 class LivePerson:
     track: Track
-    label: str | None = None  # None in the stream's first half window, or while someone is too still to see
+    label: str | None = (
+        None  # None in the stream's first half window, or if too still and in no known posture
+    )
     confidence: float = 0.0
     probabilities: NDArray[np.float32] | None = None  # in the order of the model's classes
     window: Window | None = None  # the one that the label is for, with its `start_s` and `end_s`
+    events: tuple[Event, ...] = ()  # those recognised in this frame, which are not given again
+
+
+@dataclass
+class _Latest:
+    follower: Follower
+    number: int  # of the latest window that was judged
+    window: Window | None = None
+    answer: Answer | None = None
 
 
 class LivePredictor:
-    """Tracks everyone in a stream, and labels each window as it ends, as `predict` would in a file.
+    """Tracks everyone in a stream, and gives labels and events as `predict` would in a file.
 
     Give the `mount` and the `radar`'s settings if they are known, and the `background` of the empty room if
     it was recorded.
@@ -53,13 +64,10 @@ class LivePredictor:
             raise InputError(
                 f"this model cannot follow the stream: {reason}. Train one on this radar's points."
             )
-        history_s = (
-            preprocessing.feature_frames / preprocessing.frame_rate_hz + preprocessing.memory_s + SETTLING_S
-        )
+        history_s = preprocessing.window_s + self.predictor.past_s + SETTLING_S
         self.tracker = Tracker(frame_rate_hz, mount, background, max(HISTORY_S, history_s))
-        self._pooled = round(NAMING_S / preprocessing.hop_s) if self.predictor.gallery.people else 1
-        self._latest: dict[int, tuple[int, Window, Answer | None]] = {}  # by track, with the window's number
-        self._evidence: dict[int, deque[Evidence]] = {}
+        self._latest: dict[int, _Latest] = {}  # by track
+        self._once = Once()
         self._warm_up()
 
     def add(self, points: NDArray[np.float32]) -> None:
@@ -82,25 +90,45 @@ class LivePredictor:
         tracks = [track for track in tracks if track.stop_frame > frames - length]
         if frames < SHORTEST_SHARE * length:
             return [LivePerson(track) for track in tracks]
-        self._latest = {t.id: self._latest[t.id] for t in tracks if t.id in self._latest}
-        self._evidence = {t.id: self._evidence.get(t.id, deque(maxlen=self._pooled)) for t in tracks}
-        due = [t for t in tracks if t.id not in self._latest or self._latest[t.id][0] < number]
-        windows = [self.predictor.windows_of(track, self.mount, frames, True, self.radar)[0] for track in due]
-        for track, window, evidence in zip(due, windows, self.predictor.evidence(windows), strict=True):
-            pool = self._evidence[track.id]
-            if evidence is not None or self._pooled == 1:  # a name lasts while someone stands about
-                pool.append(evidence)
-            answer = self.predictor.answer(pool) if pool and pool[-1] is not None else None
-            self._latest[track.id] = number, window, answer
-        return [self._person(track) for track in tracks]
+        # Someone whom the tracker loses for a moment keeps their posture, and gives no event twice.
+        oldest, ids = number - self.tracker.history_s / preprocessing.hop_s, {track.id for track in tracks}
+        self._latest = {k: old for k, old in self._latest.items() if k in ids or old.number > oldest}
+        return [self._person(track, frames, number) for track in tracks]
 
-    def _person(self, track: Track) -> LivePerson:
-        _, window, answer = self._latest[track.id]
-        if answer is None:
-            return LivePerson(track)
+    def finish(self, tracks: Sequence[Track] | None = None, frames: int | None = None) -> list[Event]:
+        """The events that are still to be given when the stream ends, such as a fall in its last second."""
+        tracks, frames = self.tracker.tracks() if tracks is None else tracks, frames or self.tracker.frames
+        events = [event for person in self.follow(tracks, frames) for event in person.events]
+        for track in (track for track in tracks if track.id in self._latest):
+            closing = self.predictor.closing_window(track, frames, self.mount, self.radar)
+            steps = self._latest[track.id].follower.take(closing, track, last=True)
+            events += filter(self._once, (step.event for step in steps if step.event))
+        return events
+
+    def _person(self, track: Track, frames: int, number: int) -> LivePerson:
+        """Judges every window that has ended since the last one, also those passed while catching up."""
+        if track.id not in self._latest:
+            self._latest[track.id] = _Latest(Follower(self.predictor, track.id), -1)
+        latest, events = self._latest[track.id], list[Event]()
+        if number > latest.number:
+            windows = self.predictor.windows_of(track, frames, self.mount, self.radar, latest.number + 1)
+            for step in latest.follower.take(windows, track):
+                latest.window, latest.answer = step.window, step.answer
+                events += [step.event] if step.event and self._once(step.event) else []
+            latest.number = number
+        elif latest.window is None and number < 0:  # half a window gives a first answer, but no event
+            (latest.window,) = self.predictor.windows_of(track, frames, self.mount, self.radar)
+            latest.answer = Follower(self.predictor, track.id).take([latest.window], track)[0].answer
+        if (answer := latest.answer) is None:
+            return LivePerson(track, events=tuple(events))
         probabilities = np.array(list(answer.probabilities.values()), np.float32)
         return LivePerson(
-            track, answer.label, answer.confidence, probabilities if len(probabilities) else None, window
+            track,
+            answer.label,
+            answer.confidence,
+            probabilities if len(probabilities) else None,
+            latest.window,
+            tuple(events),
         )
 
     def _warm_up(self) -> None:
@@ -110,4 +138,4 @@ class LivePredictor:
             centre = 0, 2 + frame / tracker.frame_rate_hz, 0, 1, 50
             tracker.add(rng.normal(centre, [0.1, 0.1, 0.3, 0.5, 5], (8, 5)).astype(np.float32))
         self.follow(tracker.tracks(), tracker.frames)
-        self.follow([], tracker.frames)
+        self._latest, self._once = {}, Once()

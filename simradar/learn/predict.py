@@ -1,20 +1,21 @@
 """The predictor on recordings: who is in them, and what each of them does when."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from simradar.data.excerpts import Data, Excerpt, catalogue
 from simradar.files import safe_name
-from simradar.learn.inputs.cutting import Window, windows_in
-from simradar.learn.inputs.signals import spectrogram_signal
+from simradar.learn.following import Followed, Step, events_of, follow
 from simradar.learn.model import Model
-from simradar.learn.predictor import Answer, Predictor
+from simradar.learn.predictor import Answer, Evidence, Predictor
+from simradar.learn.scores import NOBODY
+from simradar.radar.parts import Mount
 from simradar.tracking.gait import gait_measures
-from simradar.tracking.people import people_of
-from simradar.tracking.tracks import Track
 
 MOST_PICTURES = 12
 TOO_BRIEF = Answer("too brief", 0.0)  # for someone whom no window shows
@@ -22,10 +23,17 @@ TOO_BRIEF = Answer("too brief", 0.0)  # for someone whom no window shows
 Entry = dict[str, Any]
 
 
-def predict(run: str | Path | Model, data: Data, pictures: str | Path | None = None) -> dict[str, Any]:
+def predict(
+    run: str | Path | Model,
+    data: Data,
+    pictures: str | Path | None = None,
+    *,
+    on_event: Callable[[Entry], None] | None = None,
+) -> dict[str, Any]:
     """Find and label everyone in some folders, files or recordings, as plain values.
 
     `tracks` has an entry per person and recording, with times in seconds from the recording's start.
+    `events` has one for each fall or other event, which `on_event` gets as soon as its recording is done.
     `nobody` names the recordings without anyone, and `notes` says where the model may be out of its depth.
     With a folder for `pictures`, the first twelve recordings are drawn there.
     """
@@ -33,12 +41,18 @@ def predict(run: str | Path | Model, data: Data, pictures: str | Path | None = N
     model = predictor.model
     excerpts = model.preprocessing.usable(catalogue(data))
     result: dict[str, Any] = {"task": model.task, "classes": model.classes, "tracks": [], "nobody": []}
-    result |= {"pictures": [], "notes": radar_notes(model, excerpts)}
-    for excerpt, entries, tracks in _everyone(predictor, excerpts):
+    result |= {"events": [], "pictures": [], "notes": radar_notes(model, excerpts)}
+    for excerpt, everyone in follow(predictor, excerpts):
+        entries = [{"id": one.id, **_entry(predictor, one), "gait": _gait(one)} for one in everyone]
+        events = [{"recording": excerpt.name, **event.plain()} for event in events_of(everyone)]
+        if on_event:
+            for event in events:
+                on_event(event)
+        result["events"] += events
         result["tracks"] += [{"recording": excerpt.name, **entry} for entry in entries]
         result["nobody"] += [] if entries else [excerpt.name]
         if pictures and len(result["pictures"]) < MOST_PICTURES:
-            result["pictures"].append(str(_draw(Path(pictures), excerpt, entries, tracks)))
+            result["pictures"].append(str(_draw(Path(pictures), excerpt, entries, events, everyone)))
     return result
 
 
@@ -53,35 +67,15 @@ def radar_notes(model: Model, excerpts: Sequence[Excerpt]) -> list[str]:
     ]
 
 
-def _everyone(
-    predictor: Predictor, excerpts: Sequence[Excerpt]
-) -> Iterator[tuple[Excerpt, list[Entry], list[Track]]]:
-    preprocessing = predictor.model.preprocessing
-    if preprocessing.reads == "spectrogram":  # it cannot keep people apart, so it gives at most one
-        for excerpt in excerpts:
-            signal = spectrogram_signal(preprocessing, excerpt.load())
-            windows = windows_in(signal, preprocessing.window_s, preprocessing.hop_s)
-            seen = any(window.shows_someone for window in windows or [Window(signal, 0, signal.frames or 1)])
-            entry = {"id": 0, "gait": None, **_entry(predictor, windows, 0, signal.seconds)}
-            yield excerpt, [entry] if seen else [], []
-        return
-    # An empty room is its session's background, and is also looked at like any other recording.
-    looked_at = [replace(excerpt, episodes=()) for excerpt in excerpts if excerpt.empty]
-    for excerpt, people in people_of([*excerpts, *looked_at]):
-        entries = []
-        for track in people.tracks:
-            windows = predictor.windows_of(track, excerpt.mount, people.recording.frames, radar=excerpt.radar)
-            span_s = track.first_frame / track.frame_rate_hz, track.stop_frame / track.frame_rate_hz
-            gait = gait_measures(track)
-            entries.append(
-                {"id": track.id, **_entry(predictor, windows, *span_s), "gait": gait and asdict(gait)}
-            )
-        yield excerpt, entries, people.tracks
+def _gait(person: Followed) -> dict[str, Any] | None:
+    gait = person.track and gait_measures(person.track)
+    return asdict(gait) if gait else None
 
 
-def _entry(predictor: Predictor, windows: Sequence[Window], start_s: float, end_s: float) -> Entry:
+def _entry(predictor: Predictor, person: Followed) -> Entry:
     """`label` is the answer from the whole stay. In the timeline, each window speaks for its middle."""
-    evidence = predictor.evidence(windows)
+    start_s, end_s, windows = person.start_s, person.end_s, [step.window for step in person.steps]
+    evidence = [_with_posture(predictor, step) for step in person.steps]
     # A window that hangs over either end of the stay counts for less.
     inside_s = [max(1e-3, min(end_s, w.end_s) - max(start_s, w.start_s)) for w in windows]
     overall = predictor.answer(evidence, inside_s)
@@ -93,8 +87,8 @@ def _entry(predictor: Predictor, windows: Sequence[Window], start_s: float, end_
     borders_s = [(before.start_s + after.end_s) / 2 for before, after in pairwise(windows)]
     spans_s = zip([start_s, *borders_s], [*borders_s, end_s], strict=True)
     steps = [
-        (max(first_s, start_s), min(last_s, end_s), predictor.answer([row]))
-        for (first_s, last_s), row in zip(spans_s, evidence, strict=True)
+        (max(first_s, start_s), min(last_s, end_s), step.answer or Answer(NOBODY, 1.0))
+        for (first_s, last_s), step in zip(spans_s, person.steps, strict=True)
         if first_s < end_s and last_s > start_s
     ]
     runs = (list(run) for _, run in groupby(steps, lambda step: step[2].label))
@@ -104,16 +98,30 @@ def _entry(predictor: Predictor, windows: Sequence[Window], start_s: float, end_
     }
 
 
+def _with_posture(predictor: Predictor, step: Step) -> Evidence:
+    """A window in which someone keeps too still to be seen speaks for their posture."""
+    if step.evidence is None and step.answer and not predictor.gallery.people:
+        held = np.array([name == step.answer.label for name in predictor.model.classes], np.float32)
+        return held if held.any() else None
+    return step.evidence
+
+
 def _stretch(start_s: float, end_s: float, answers: Sequence[Answer]) -> Entry:
     confidence = sum(answer.confidence for answer in answers) / len(answers)
     span = {"start_s": round(start_s, 2), "end_s": round(end_s, 2)}
     return span | {"label": answers[0].label, "confidence": round(confidence, 3)}
 
 
-def _draw(folder: Path, excerpt: Excerpt, entries: Sequence[Entry], tracks: Sequence[Track]) -> Path:
+def _draw(
+    folder: Path,
+    excerpt: Excerpt,
+    entries: Sequence[Entry],
+    events: Sequence[Entry],
+    everyone: Sequence[Followed],
+) -> Path:
     from simradar.report.timeline import save_picture, timeline_figure  # matplotlib is slow to import
 
-    file = Path(excerpt.name)
-    paths_m = [track.centre_m for track in tracks]
-    figure = timeline_figure(f"{file.name} ({excerpt.source})", excerpt.seconds, entries, paths_m)
+    file, rotation = Path(excerpt.name), np.array((excerpt.mount or Mount()).rotation)
+    paths_m = [one.track.centre_m @ rotation for one in everyone if one.track]
+    figure = timeline_figure(f"{file.name} ({excerpt.source})", excerpt.seconds, entries, paths_m, events)
     return save_picture(folder / f"{safe_name(file.stem)}-{excerpt.fingerprint[:6]}.png", figure)

@@ -1,7 +1,7 @@
 """The one way from a person's windows to labels. `evaluate`, `predict` and live streams all ask it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,26 +46,48 @@ class Predictor:
         for name in sorted(set(among or ()) - set(own)):
             raise InputError(unknown("class", name, own))
         self.classes = [name for name in own if not among or name in among]
+        self.among = list(among or ())
+        self.events = [name for name in self.model.card.events if name in self.classes]
         self._columns = [own.index(name) for name in self.classes]
 
     def windows_of(
-        self, track: Track, mount: Mount | None, frames: int, latest: bool = False, radar: Radar | None = None
+        self, track: Track, frames: int, mount: Mount | None, radar: Radar | None, since: int = 0
     ) -> list[Window]:
-        """Those that overlap a track, within the first `frames` of its stream, or only the `latest` of them.
+        """Those that overlap a track within the first `frames` of its stream, from number `since` on.
 
         They keep the stream's time, not the track's, so a file and a live stream get the same ones.
         """
         preprocessing, rate_hz = self.model.preprocessing, track.frame_rate_hz
         length, hop = preprocessing.window_s * rate_hz, preprocessing.hop_s * rate_hz
-        first = max(0, math.floor((track.first_frame - length) / hop) + 1)
-        lead = 0.0
-        if latest:  # MCL's features may span more than the window, and a stream has only the past to give
-            first = max(0, int((frames + 0.5 - length) // hop))
-            lead = (preprocessing.feature_frames / preprocessing.frames - 1) * length
-        start = max(0, math.floor(first * hop - lead - preprocessing.memory_s * rate_hz))
-        stop = frames if latest else min(frames, math.ceil(track.stop_frame + length))
-        signal = point_signal(preprocessing, merged([track], start, stop), mount, radar)
-        return windows_in(signal, preprocessing.window_s, preprocessing.hop_s, first * hop - start)
+        first = max(since, math.floor((track.first_frame - length) / hop) + 1)
+        stop = min(frames, math.ceil(track.stop_frame + length))
+        return self._windows(track, first * hop, stop, mount, radar)
+
+    def closing_window(
+        self, track: Track, frames: int, mount: Mount | None, radar: Radar | None
+    ) -> list[Window]:
+        """The one that ends with a recording, if there may be an event to find in it."""
+        start = max(0, frames - self.model.preprocessing.window_s * track.frame_rate_hz)
+        return (
+            self._windows(track, start, frames, mount, radar)
+            if self.events and track.stop_frame > start
+            else []
+        )
+
+    def _windows(
+        self, track: Track, first: float, stop: int, mount: Mount | None, radar: Radar | None
+    ) -> list[Window]:
+        preprocessing = self.model.preprocessing
+        start = max(0, math.floor(first - self.past_s * track.frame_rate_hz))
+        signal = point_signal(preprocessing, merged([track], start, max(start, stop)), mount, radar)
+        return windows_in(signal, preprocessing.window_s, preprocessing.hop_s, first - start)
+
+    @property
+    def past_s(self) -> float:
+        """How much the network takes in before a window: its memory, or the rest of MCL's features."""
+        preprocessing = self.model.preprocessing
+        longer = max(0, preprocessing.feature_frames - preprocessing.frames)
+        return preprocessing.memory_s + longer / preprocessing.frame_rate_hz
 
     def evidence(self, windows: Sequence[Window]) -> list[Evidence]:
         """For each window its probabilities, or with people enrolled its signature.
@@ -106,11 +128,16 @@ class Predictor:
         name = min(options, key=options.__getitem__)
         return Answer(name, second**2 / (best**2 + second**2), distances=distances)
 
-    def score(self, windows: Windows) -> Score:
-        """Each window by itself. With people enrolled, the right answer for anyone else is `unknown`."""
+    def score(self, windows: Windows, held: Callable[[Window], Answer | None] = lambda _: None) -> Score:
+        """Each window by itself, or by the posture that is `held` if it shows nobody.
+
+        With people enrolled, the right answer for anyone else is `unknown`.
+        """
         predictions = []
         for window, evidence in zip(windows.items, self.evidence(windows.items), strict=True):
             signal, answer = window.signal, self.answer([evidence])
+            if not window.shows_someone:
+                answer = held(window) or Answer(NOBODY, answer.confidence)
             truth = signal.label(windows.task.target)
             predictions.append(
                 Prediction(
@@ -119,7 +146,7 @@ class Predictor:
                     start_s=window.start_s,
                     end_s=window.end_s,
                     truth=UNKNOWN if self.gallery.people and truth not in self.gallery.people else truth,
-                    predicted=answer.label if window.shows_someone else NOBODY,
+                    predicted=answer.label,
                     confidence=answer.confidence,
                     source=signal.excerpt.source if signal.excerpt else "",
                 )

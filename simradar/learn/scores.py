@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
 from simradar.files import atomic
+from simradar.learn.event_scores import EventScore
 
 NOBODY = "nobody"
 BLOCK_S = 10.0  # a class's only recording is cut into parts this long, to see how its score varies
@@ -36,6 +37,7 @@ class Score:
     predictions: Sequence[Prediction]
     known: Sequence[str]  # the classes that could be predicted
     notes: Sequence[str] = ()  # what was left out, and why
+    events: EventScore | None = None  # if the model has any
 
     @property
     def windows(self) -> int:
@@ -51,6 +53,8 @@ class Score:
         """Counts; rows are the true classes."""
         from scipy.stats.contingency import crosstab  # slow to import, and `predict` never needs it
 
+        if not self.predictions:
+            return np.zeros((len(self.classes),) * 2, int)
         truths, answers = zip(*((p.truth, p.predicted) for p in self.predictions), strict=True)
         return crosstab(truths, answers, levels=(self.classes, self.classes)).count
 
@@ -120,11 +124,16 @@ class Score:
         return np.column_stack([np.bincount(unit, [p.predicted == name for p in own]), np.bincount(unit)])
 
     def summary(self) -> dict[str, Any]:
-        """Plain values, for JSON."""
+        """Plain values, for JSON. If only events could be scored, the windows' figures are None or empty."""
+        rest = {"events": self.events.summary() if self.events else {}, "notes": list(self.notes)}
+        if not self.predictions:
+            empty = {"per_class": {}, "per_person": {}, "per_source": {}, "confusion": [], "windows": 0}
+            figures = dict.fromkeys(("accuracy", "balanced_accuracy", "chance", "interval"))
+            return figures | empty | {"classes": self.classes, "untested": self.classes} | rest
         names = "accuracy", "balanced_accuracy", "chance", "interval", "windows", "classes", "untested"
         return {name: getattr(self, name) for name in (*names, "per_class", "per_person", "per_source")} | {
             "confusion": self.confusion.tolist(),
-            "notes": list(self.notes),
+            **rest,
         }
 
     def save_predictions(self, path: str | Path) -> None:

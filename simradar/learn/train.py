@@ -10,7 +10,7 @@ from simradar.data.excerpts import Data, describe
 from simradar.data.splits import Method
 from simradar.learn.augmentation import Augmentation
 from simradar.learn.dataset import Dataset, Plan
-from simradar.learn.evaluate import unseen
+from simradar.learn.evaluate import scored, unseen
 from simradar.learn.fitting.mixing import check_real_share, fit_mixed
 from simradar.learn.fitting.runs import RUNS, Run
 from simradar.learn.fitting.settings import Device, Schedule, Training
@@ -87,7 +87,7 @@ def tested(
     if not windows:
         return list(runs)
     notes += left_out(excerpts, signals, windows)
-    scores = [replace(predictor.score(windows), notes=notes) for predictor in predictors]
+    scores = [replace(scored(predictor, windows, excerpts), notes=notes) for predictor in predictors]
     controls = {"chance": scores[0].chance}
     if plan.preprocessing.reads == "points":
         known = Windows(dataset.train, plan.preprocessing, plan.task, windows.classes)

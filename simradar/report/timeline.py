@@ -12,11 +12,16 @@ from matplotlib.patches import Patch
 from simradar.files import atomic
 from simradar.report.page import new_figure
 
-Entry = Mapping[str, Any]  # one of `predict`'s tracks
+Entry = Mapping[str, Any]  # one of `predict`'s tracks or events
+MOST_EVENTS = 60
 
 
 def timeline_figure(
-    title: str, seconds: float, entries: Sequence[Entry], paths_m: Sequence[np.ndarray]
+    title: str,
+    seconds: float,
+    entries: Sequence[Entry],
+    paths_m: Sequence[np.ndarray],
+    events: Sequence[Entry] = (),
 ) -> Figure:
     """`paths_m` has each person's (frame, 2 or 3) positions, or is empty for a spectrogram."""
     figure = new_figure(11, max(3.4, 1.6 + 0.45 * min(len(entries), 30)))
@@ -43,9 +48,19 @@ def timeline_figure(
     }
     for row, entry in enumerate(entries):
         axes.barh(row, entry["end_s"] - entry["start_s"], 0.6, entry["start_s"], color="#e3e7ec")
-        for stretch in entry["timeline"]:
-            if (colour := colours.get(stretch["label"])) is not None:
-                axes.barh(row, stretch["end_s"] - stretch["start_s"], 0.6, stretch["start_s"], color=colour)
+        for label, colour in colours.items():
+            own = (stretch for stretch in entry["timeline"] if stretch["label"] == label)
+            axes.broken_barh(
+                [(s["start_s"], s["end_s"] - s["start_s"]) for s in own],
+                (row - 0.3, 0.6),
+                color=colour,
+                linewidth=0,
+            )
+    rows = {entry["id"]: row for row, entry in enumerate(entries)}
+    for event in events[:MOST_EVENTS]:
+        at = event["end_s"], rows[event["track"]] - 0.3
+        axes.plot(*at, "kv")
+        axes.annotate(event["activity"], at, (0, 6), textcoords="offset points", rotation=45, size=8)
     axes.set_yticks(range(len(entries)), names)
     axes.set(xlabel="time (s)", xlim=(0, seconds), ylim=(max(1, len(entries)) - 0.4, -0.6))
     if labels:

@@ -52,6 +52,27 @@ def comparison_table(results: Mapping[str, Any]) -> tuple[list[str], list[list[s
     return ["trained on", "balanced accuracy", "95% interval", "accuracy", "windows"], rows
 
 
+def event_table(events: Mapping[str, Mapping[str, Any]]) -> tuple[list[str], list[list[str]]]:
+    """The header and rows for a score's `events`."""
+
+    def shown(value: float | None, form: str) -> str:
+        return "" if value is None else form.format(value)
+
+    rows = [
+        [
+            name,
+            f"{s['found']} of {s['labelled']}",
+            shown(s["recall"], "{:.1%}"),
+            str(s["false_alarms"]),
+            shown(s["false_alarms_per_hour"], "{:.2f}"),
+            shown(s["delay_s"], "{:+.1f} s"),
+            shown(None if s["delay_s"] is None else s["late"], "{}"),
+        ]
+        for name, s in events.items()
+    ]
+    return ["event", "found", "recall", "false alarms", "an hour", "median delay", "over 2 s"], rows
+
+
 def curves_figure(history: list[dict[str, Any]]) -> Figure:
     figure = new_figure(height_in=2.8)
     loss_axes, accuracy_axes = figure.subplots(1, 2)
@@ -99,5 +120,6 @@ def write_training_report(folder: str | Path, results: Mapping[str, Any]) -> Pat
         run=results,
         curves=curves_figure(results["history"]),
         test=test and test | {"figure": confusion_figure(test), "on": tested_on(results)},
+        events=test and test.get("events") and event_table(test["events"]),
         interval=test and interval_text(test),
     )

@@ -108,5 +108,7 @@ def _evidence(series: Series, clock_s: Series, rates_hz: Series) -> Series:
     for middle_s in np.arange(clock_s[0], clock_s[-1], COHERENT_S):
         span = slice(*np.searchsorted(even_s, [middle_s - 2.5 * COHERENT_S, middle_s + 2.5 * COHERENT_S]))
         tapered = even[:, span] * np.exp(-0.5 * ((even_s[span] - middle_s) / COHERENT_S) ** 2)
+        if not tapered.any():  # they are at rest, as for most of a day
+            continue
         power += [periodogram(row, 1 / tick_s, rates_hz) for row in tapered]
     return (power**2).sum(axis=0)

@@ -15,8 +15,8 @@ HIGHEST_MOUNT_M = 3.0  # of a radar whose mount is not known
 SAME_SINE = 0.1
 RIM_RAD = 0.8  # off the boresight
 
-# After a point's own five columns come its y and z as measured, 1 if it shows movement, and 1 if it lies at the
-# rim of the radar's view.
+# After a point's own five columns come its y and z as measured, 1 if it shows movement, and 1 if it lies
+# at the rim of the radar's view.
 AHEAD, UP, MOVING, AT_RIM = 5, 6, 7, 8
 
 
