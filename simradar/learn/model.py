@@ -10,6 +10,7 @@ import torch
 from numpy.typing import NDArray
 from pydantic import Field
 
+import simradar
 from simradar.data.excerpts import Span
 from simradar.data.overlap import Seen
 from simradar.errors import InputError
@@ -19,11 +20,18 @@ from simradar.learn.networks import Network, network_named
 from simradar.learn.tasks import task_named
 from simradar.learn.tensor_file import read_tensors, write_tensors
 from simradar.radar import Radar
-from simradar.settings import Frozen
+from simradar.settings import Frozen, unknown
 
 MODEL_FILE = "model.safetensors"
+READY, READY_FOLDER = "ready:", Path(simradar.__file__).parent / "ready"
+READY_ACTIVITY = f"{READY}activity"
 BATCH = 64
 ALIKE = 1.3  # radars whose steps or rates differ by less than this factor give much the same points
+
+
+def is_ready(run: object) -> bool:
+    """Whether this names a model that comes with the package. Nothing is ever written beside those."""
+    return str(run).startswith(READY)
 
 
 class Card(Frozen):
@@ -59,7 +67,7 @@ class Card(Frozen):
     def unlike(self, radar: Radar | None, frame_rate_hz: float) -> list[str]:
         """How this radar differs from the one that the model was trained for; empty if it hardly does."""
         ours = self.radar
-        if ours is None or (radar and len(self.radars) > 1 and radar.name in self.radars):
+        if ours is None or self.preprocessing.any_radar or (radar and len(self.radars) > 1 and radar.name in self.radars):
             return []
         sizes = {"frames a second": (frame_rate_hz, self.preprocessing.frame_rate_hz)}
         if max(frame_rate_hz / ours.frame_rate_hz, ours.frame_rate_hz / frame_rate_hz) < ALIKE:
@@ -86,10 +94,15 @@ class Model:
 
     @classmethod
     def load(cls, run: "str | Path | Self") -> Self:
-        """From a run's folder, or its model file."""
+        """From a run's folder, its model file, or the name of a ready-made one, such as `ready:activity`."""
         if not isinstance(run, str | Path):
             return run
         path = Path(run) / MODEL_FILE if Path(run).is_dir() else Path(run)
+        if is_ready(run):
+            shipped = {f"{READY}{file.stem}": file for file in READY_FOLDER.glob("*.safetensors")}
+            if str(run) not in shipped:
+                raise InputError(unknown("ready-made model", str(run), list(shipped)))
+            path = shipped[str(run)]
         if not path.is_file():
             raise InputError(f"{run}: no trained model there. Make or finish one with `simradar train`.")
         tensors, description = read_tensors(path)
@@ -103,7 +116,7 @@ class Model:
             raise InputError(
                 f"{path}: the weights do not fit a {card.network} network. Train again."
             ) from None
-        return cls(card, network.eval(), path.parent)
+        return cls(card, network.eval(), None if is_ready(run) else path.parent)
 
     def save(self, run: str | Path) -> None:
         write_tensors(Path(run) / MODEL_FILE, self.network.state_dict(), self.card.model_dump())
