@@ -54,9 +54,10 @@ def draw_installation(rng: np.random.Generator) -> Recipe:
         {
             "radars": [radar],
             "placement": ({} if is_overhead(radar) or preset in HOME_LENGTHS_M else wedge)
-            | {"route": "any", "facing_deg": pick({25: 4, 90: 2, 180: 4}, rng), "pace": (0.65, 1.2)},
+            | {"route": "any", "facing_deg": pick({25: 4, 90: 2, 180: 4}, rng), "pace": (0.55, 1.3)},
             "room": room,
             "variation": VARIATION | {"phase_error_deg": (phase_deg, phase_deg)},
+            "stroke": 0.25,
             "frailty": pick({(0.0, 0.0): 75, (0.0, 1.0): 25}, rng),
         }
     )
