@@ -1,12 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
+import kinematics
 import simradar
 from kinematics.navigation.floor import Floor
 from simradar import InputError, Radar, Recipe, generate, simulate
+from simradar.data.store import save_recording
+from simradar.synth.clips import HeldMotion
 from simradar.synth.floor_plan import floor_plan
 from simradar.synth.simulation import Simulation
 
@@ -110,3 +115,33 @@ def test_people_go_where_the_beam_falls():
     assert distances_m(2.6, 0) == approx([(2.6 - 1.75) / np.tan(edge_rad), 6], abs=0.06)
     assert distances_m(2.6, -45) == approx([1, (2.6 - 0.7) / np.tan(np.pi / 4 - edge_rad)], abs=0.06)
     assert distances_m(2.6, -90) == approx([-1.2, 1.2])
+
+
+def test_drawn_furniture_makes_way_for_a_motion_that_knows_no_room(iwr1443):
+    area = kinematics.Area.rectangle((-1.2, 1.2), (1, 3.5))
+    walk = kinematics.perform(kinematics.draw_subject(0, 0), "walk", 20, np.random.default_rng(0), area)
+    recipe = Recipe().changed(placement={"area_m": area.corners_m}, room={"preset": "bedroom"})
+    empty = Simulation(recipe=recipe, radar=iwr1443, activity="empty")
+    replayed = Simulation(recipe=recipe, radar=iwr1443, activity="walk", clip=HeldMotion(placed=(walk,)))
+    pelvis_m = walk.joints_m(np.arange(0, 20, 0.1))[:, 0, :2]
+    before_m, after_m = (Floor(None, one.scene.furniture).clearance_m(pelvis_m) for one in (empty, replayed))
+    assert before_m.min() < 0 < after_m.min()
+
+
+def test_people_who_do_not_fit_their_sessions_room_get_the_largest(iwr1443):
+    room = {"left_m": (0.5, 2), "right_m": (0.5, 2), "back_m": 3}
+    recipe = Recipe().changed(seconds=1, people=4, room=room)
+    for subject in range(12):
+        assert (
+            len(Simulation(recipe=recipe, radar=iwr1443, activity="stand", subject=subject).scene.motions)
+            == 4
+        )
+    with pytest.raises(InputError, match="fewer people"):
+        simulate(iwr1443, "stand", recipe=recipe, room={"left_m": 0.5, "right_m": 0.5})
+
+
+def test_a_recording_whose_people_would_now_move_otherwise_is_not_rendered_again(tmp_path, iwr1443):
+    walk = simulate(iwr1443, seconds=0.2)
+    path = save_recording(tmp_path / "old.h5", [replace(walk, joints_m=walk.joints_m + 0.1)])
+    with pytest.raises(InputError, match="move in another way"):
+        simradar.render_again(path)
