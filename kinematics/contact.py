@@ -18,7 +18,7 @@ _FLESH_M = {"pelvis": 0.08, "neck": 0.07, "head": 0.09, "knee": 0.05, "ankle": 0
 _FLESH_M |= {"wrist": 0.035, "toe": 0.016, "hip": 0.03, "shoulder": 0.03}
 _LOWEST_M = np.array([_FLESH_M[joint.rpartition("_")[2]] for joint in JOINTS])
 _PARENTS = np.array(PARENTS)
-_EDGE_M = 0.12  # over which a cushion rounds off
+_EDGE_M = 0.1  # over which a cushion rounds off, from a finger's breadth outside it
 _SLIP_RAD = 0.04  # how far a bone slides over a surface, or up onto a cushion, in one sample
 _CONTACT_S = 0.018  # how long flesh takes to stop a limb
 
@@ -72,7 +72,7 @@ def _surface_m(x_m: float, y_m: float, pelvis_z_m: float, cushions: np.ndarray) 
         dx, dy, heading, top_m = x_m - cushions[k, 0], y_m - cushions[k, 1], cushions[k, 2], cushions[k, 5]
         along_m = abs(dx * math.cos(heading) + dy * math.sin(heading))
         across_m = abs(dy * math.cos(heading) - dx * math.sin(heading))
-        inside = min(cushions[k, 3] / 2 - along_m, cushions[k, 4] / 2 - across_m) / _EDGE_M
+        inside = min(cushions[k, 3] / 2 - along_m, cushions[k, 4] / 2 - across_m) / _EDGE_M + 0.2
         share = min(max(inside, 0.0), 1.0) * min(max((pelvis_z_m - top_m) / 0.2 + 1, 0.0), 1.0)
         height_m = max(height_m, top_m * share * share * (3 - 2 * share))
     return height_m

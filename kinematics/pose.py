@@ -159,7 +159,8 @@ def _leg(
     foot_forward, foot_left = turn(axes[0], axes[1], handles[3])
     # The kneecap faces between the hips and the foot.
     kneecap = unit(cross(down, add(scale(hip_line, 0.6), foot_left)))
-    kneecap, _ = turn(kneecap, cross(kneecap, down), knee_left)
+    if knee_left:
+        kneecap, _ = turn(kneecap, cross(kneecap, down), knee_left)
     bulge_m = math.sqrt(max(thigh_m**2 - along_m**2, 0.0))
     knee = add(hip, add(scale(down, along_m), scale(kneecap, bulge_m)))
     ankle = add(hip, scale(down, reach_m))

@@ -4,6 +4,7 @@ The lean and the times follow chair transfers in the UTKinect recordings.
 """
 
 import math
+from dataclasses import replace
 
 from kinematics.activities._stances import (
     ON_THIGH,
@@ -52,8 +53,8 @@ def lower_onto(move: Move, seat: Seat, abrupt: bool) -> None:
         move.to(0.5, key(0.7, 0.5, 1.0))
         move.to(0.2, key(1.0, 1.0, 0.7), hit=True)
     else:
-        move.to(0.43, key(0.55, 0.55, 1.0))
-        move.to(0.45, key(1.0, 1.0, 0.8))
+        move.to(0.52, key(0.55, 0.55, 1.0))
+        move.to(0.52, key(1.0, 1.0, 0.8))
 
 
 def sit_back(move: Move, seat: Seat, abrupt: bool) -> None:
@@ -65,7 +66,7 @@ def sit_back(move: Move, seat: Seat, abrupt: bool) -> None:
         for side, place in enumerate(legs):
             move.step(side, place, 0.0, rng.uniform(0.4, 0.7), rng.uniform(0.01, 0.18))
         move.to(0.7, Key(lean=0.8 * furthest_back(move, seat), nod=0))
-    move.to(0.6, Key(lean=lean, nod=8 - 0.4 * lean, arms=(ON_THIGH, ON_THIGH)))
+    move.to(0.55, Key(lean=lean, nod=8 - 0.4 * lean, arms=(ON_THIGH, ON_THIGH)))
 
 
 def furthest_back(move: Move, seat: Seat) -> float:
@@ -113,8 +114,8 @@ def rise(move: Move, seat: Seat) -> None:
         move.to(0.4, Key(lean=0.9 * lean))
     lift_off(move, seat, lean, 0.14, 0.3)
     standing = upright(move)
-    move.meanwhile(0.0, 0.6, Key(standing.pelvis_m))
-    move.to(0.8, Key(lean=standing.lean, nod=standing.nod, arms=standing.arms))
+    move.meanwhile(0.0, 0.5, Key(standing.pelvis_m))
+    move.to(0.75, Key(lean=standing.lean, nod=standing.nod, arms=standing.arms))
 
 
 def _tipped_on_edge(move: Move, seat: Seat, x_m: float) -> Key:
@@ -141,6 +142,21 @@ def recline(move: Move, seat: Seat, abrupt: bool) -> None:
     move.to(0.65 if abrupt else 1.0, lying(move, near, turn, seat.height_m, True), hit=abrupt)
     turn = pick(rng, (180, 180, 170, 90, 100) if turn < 120 else (180, 180, 170, 260))
     move.to(0.9 + abs(turn - move.turn) / 150, lying(move, berth, turn, seat.height_m, curled))
+
+
+def flop_back(move: Move, seat: Seat) -> None:
+    """From sitting on the edge of a bed, backwards across it, and then round onto the pillow."""
+    rng = move.rng
+    frame_along(move, seat)
+    place, slant = move.pelvis, rng.uniform(30, 65 if seat.depth_m > 1.2 else 40)
+    move.reframe(-slant)
+    legs = (Leg(rng.uniform(10, 60), rng.uniform(50, 80)), Leg(rng.uniform(10, 60), rng.uniform(50, 80)))
+    move.to(rng.uniform(0.65, 1.0), replace(lying(move, 0.04, 165, seat.height_m), legs=legs), hit=True)
+    move.wait(rng.uniform(0.1, 0.6))
+    frame_along(move, seat)
+    berth = move.in_frame(seat.berth)
+    move.to(0.9, lying(move, (place + berth) / 2, 175, seat.height_m, curled=True))
+    move.to(0.9, lying(move, berth, pick(rng, (180, 180, 105)), seat.height_m))
 
 
 def sit_on_edge(move: Move, seat: Seat) -> None:

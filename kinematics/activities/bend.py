@@ -11,7 +11,7 @@ from kinematics.seats import Seat
 
 def bend(style: Style, state: State, seat: Seat | None) -> Move:
     rng, passing = style.rng, state.posture == "walk"
-    move = Move(state, rng, "bend", slowness(style, 1.8) * (0.9 if passing else 1))
+    move = Move(state, rng, "bend", slowness(style, 1.8))
     move.reframe(mirror=coin(rng))
     if seat:
         _seat.frame_at(move, seat)
@@ -26,7 +26,7 @@ def bend(style: Style, state: State, seat: Seat | None) -> Move:
         _busy_hands(move, lean, 0.7)
         _floor.rise_from_knee(move)
     else:
-        _stoop(move, style.uniform("bending the knees", 0, 1), passing)
+        _stoop(move, style.uniform("bending the knees", 0.4 * passing, 1.05), passing)
     return move.ending("stand")
 
 
@@ -40,20 +40,19 @@ def _stoop(move: Move, knees: float, passing: bool) -> None:
         move.step(front, move.foot(front) + complex(rng.uniform(0.1, 0.45), 0.08 - 0.16 * front), 0.0, 0.45)
     depth = 1.0 if coin(rng, 0.75) else rng.uniform(0.55, 1.0)  # not everything is on the floor
     lean = depth * (np.interp(knees, [0, 0.5, 1], [100, 76, 46]) + rng.normal(0, 6))
-    height_m = move.subject.hip_height_m * (1 - depth * (0.07 + 0.57 * knees**0.7))
+    height_m = move.subject.hip_height_m * (1 - depth * (0.07 + 0.57 * min(knees, 1.0) ** 0.6))
     place = (
         feet(move)
         + 0.3 * (move.foot(front) - feet(move))
         - depth * rng.uniform(0.1, 0.2) * (1 - 0.7 * passing)
     )
     arms, twist = _reaching(move, lean), rng.uniform(0, 25)
-    move.to(
-        rng.uniform(0.85, 1.2),
-        Key((place.real, place.imag, height_m), 0, 0, lean, rng.normal(-4, 6), twist, 5, arms=arms),
-    )
+    lasts_s = rng.uniform(0.95, 1.4)
+    move.meanwhile(0.0, lasts_s * rng.uniform(0.7, 0.95), Key((place.real, place.imag, height_m)))
+    move.to(lasts_s, Key(None, 0, 0, lean, rng.normal(-4, 6), twist, 5, arms=arms))
     _busy_hands(move, lean, 0.05 if passing else 0.2)
     move.step(1 - front, move.foot(front) + complex(0.15 * passing, 0.22 * (2 * front - 1)), 0.55, 1.0, 0.03)
-    move.to(rng.uniform(1.0, 1.3), upright(move))
+    move.to(rng.uniform(0.95, 1.25), upright(move))
 
 
 def _reaching(move: Move, lean: float) -> tuple[Arm, Arm]:

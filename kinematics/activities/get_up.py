@@ -8,7 +8,7 @@ from kinematics.seats import Seat
 
 
 def get_up(style: Style, state: State, seat: Seat | None) -> Move:
-    move = Move(state, style.rng, "get_up", 0.92 * slowness(style, 2.6))
+    move = Move(state, style.rng, "get_up", 0.92 * slowness(style, 2.0 if seat else 2.8))
     if seat:
         _seat.sit_on_edge(move, seat)
         _floor.pause(move)

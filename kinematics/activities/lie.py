@@ -8,7 +8,7 @@ from kinematics.activities._stances import coin, lying, lying_arms, lying_legs, 
 from kinematics.activity import Posture, Style
 from kinematics.moves import Arm, Key, Leg, Move, State, one_side
 
-_LONGEST_STIR_S = 3.5
+_LONGEST_STIR_S = 4.0
 
 
 def lie(style: Style, state: State, seconds: float) -> Move:
@@ -24,9 +24,10 @@ def lie(style: Style, state: State, seconds: float) -> Move:
         *((_struggle, _crawl) if state.fallen else ()),
     )
     move.wait(gap_s * rng.exponential())
-    while move.seconds < seconds - _LONGEST_STIR_S * move.slowness:
+    while move.seconds < seconds:
         move.frame_lying()
-        pick(rng, stirs)(move)
+        may_be_cut_short = move.seconds > seconds - _LONGEST_STIR_S * move.slowness
+        pick(rng, (_move_arm, _move_legs) if may_be_cut_short else stirs)(move)
         move.wait(gap_s * rng.exponential())
     move.seconds = seconds
     return move

@@ -23,10 +23,11 @@ def sit(style: Style, state: State, seconds: float) -> Move:
     move = Move(state, rng, "sit", slowness(style, 1.5))
     gap_s = 3.0 * style.factor("stillness", 0.6, 0.7)
     move.wait(gap_s * rng.exponential())
-    while move.seconds < seconds - _LONGEST_FIDGET_S * move.slowness:
+    while move.seconds < seconds:
         move.reframe(mirror=coin(rng))
-        fidget = pick(rng, (_rest_arms, _rest_arms, _reach, _gesture, _look_round, _shift, _shift))
-        fidget(move)
+        may_be_cut_short = move.seconds > seconds - _LONGEST_FIDGET_S * move.slowness
+        small = (_rest_arms, _rest_arms, _gesture, _look_round)
+        pick(rng, small if may_be_cut_short else (*small, _reach, _shift, _shift))(move)
         move.wait(gap_s * rng.exponential())
     move.seconds = seconds
     return move

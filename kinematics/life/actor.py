@@ -44,7 +44,7 @@ class Take:
     channels: np.ndarray
     speed_mps: np.ndarray
     labels: list[tuple[int, str]]
-    keyed: bool  # and so still without breath
+    keyed: bool  # and so, as yet, without breath or sway
     leaves: State
     outline: np.ndarray  # (t, point): places on the floor at `outline_at`
     outline_at: np.ndarray
@@ -306,8 +306,18 @@ class Actor:
         np.take(
             np.concatenate([take.channels for take in self.takes], axis=1), kept, axis=1, out=pose.channels
         )
-        keyed = np.concatenate([np.full(len(take.speed_mps), float(take.keyed)) for take in self.takes])
-        pose.lean += smooth(keyed[kept], 0.3) * stand.breathing_rad(self.style, time_s)
+        lengths = [len(take.speed_mps) for take in self.takes]
+        keyed = np.repeat([float(take.keyed) for take in self.takes], lengths)[kept]
+        seated = np.repeat([float(take.leaves.posture == "sit") for take in self.takes], lengths)[kept]
+        pose.lean += smooth(keyed, 0.3) * stand.breathing_rad(self.style, time_s)
+        sway_rad = smooth(seated, 0.3) * self.style.uniform("seated sway", 0.001, 0.008)
+        for angle, gain in (
+            (pose.lean, 1),
+            (pose.side_lean, 0.6),
+            (pose.nod, 5),
+            *zip(pose.elbow, (3, 3), strict=True),
+        ):
+            angle += gain * sway_rad * wander(time_s, self.rng, 1.5)
         joints_m = solve_joints(subject, np.ascontiguousarray(pose.channels.T))
         speed_mps = np.concatenate([take.speed_mps for take in self.takes])[kept]
         furniture = self.stage.furniture

@@ -169,6 +169,8 @@ def furnished(stage: Stage, names: Sequence[str], people: int, rng: np.random.Ge
                 if stage.usable
                 else [kind for kind in _HOME for _ in range(people if kind == "chair" else 1)]
             )
+        elif supports and not any(one.support == "floor" for one in situations(name)):  # a seat for each
+            kinds = [cast(Kind, weighted(rng, supports)) for _ in range(people - len(stage.usable))]
         elif supports and not _is_furnished_for(name, stage):
             kinds = [cast(Kind, weighted(rng, supports)) for _ in range(people)]
         stage = _with_arranged(stage, kinds, rng, None if possible_situations(name, stage) else "chair")

@@ -151,7 +151,7 @@ def _go_on(actor: Actor, until_s: float) -> Turns:
             ):
                 yield from carry_on(actor, "stand" if name == "other" else name, end_s)
         elif state.fallen and rng.random() < 0.65 - 0.5 * actor.style.subject.frailty:
-            yield from carry_on(actor, state.posture, min(actor.now_s + rng.uniform(2.5, 20.0), until_s))
+            yield from carry_on(actor, state.posture, min(actor.now_s + 3.0 * 8 ** rng.random(), until_s))
             if actor.now_s < until_s - 1.0:
                 rise = sit_up if state.posture == "lie" and rng.random() < 0.55 else to_feet
                 actor.if_there_is_room(partial(rise, actor))
