@@ -4,6 +4,7 @@ import math
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -14,6 +15,12 @@ from kinematics.navigation.area import Area
 from kinematics.navigation.steering import Path
 from kinematics.pose import Pose
 from kinematics.seats import Seat
+
+
+@lru_cache(maxsize=4096)
+def _habit(seed: int, index: int, trait: str) -> float:
+    key = (index, zlib.crc32(trait.encode()))
+    return float(np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key)).standard_normal())
 
 
 @dataclass(frozen=True)
@@ -29,13 +36,13 @@ class Style:
 
     def habit(self, trait: str) -> float:
         """A standard normal value that this person has in every recording."""
-        key = (self.subject.index, zlib.crc32(trait.encode()))
-        rng = np.random.default_rng(np.random.SeedSequence(self.subject.seed, spawn_key=key))
-        return float(rng.standard_normal())
+        return _habit(self.subject.seed, self.subject.index, trait)
 
     def normal(self, trait: str, mean: float, person_sd: float, occasion_sd: float) -> float:
         """A bell-shaped trait, without the tails that no body could perform."""
-        habit, occasion = np.clip([self.habit(trait), self.rng.standard_normal()], -2.3, 2.3)
+        habit, occasion = (
+            min(max(one, -2.3), 2.3) for one in (self.habit(trait), self.rng.standard_normal())
+        )
         return float(mean + person_sd * habit + occasion_sd * occasion)
 
     def factor(self, trait: str, person_sd: float, occasion_sd: float) -> float:

@@ -40,7 +40,7 @@ def kneel(move: Move, lean: float) -> None:
     high = upright(move)
     assert high.pelvis_m
     move.to(0.5, Key((*high.pelvis_m[:2], high.pelvis_m[2] - 0.04), lean=0.4 * lean, nod=15))
-    move.to(0.62, half_kneeling(move, front, lean))
+    move.to(0.55, half_kneeling(move, front, lean))
 
 
 def rise_from_knee(move: Move) -> None:
@@ -57,10 +57,10 @@ def rise_from_knee(move: Move) -> None:
 
 def sit_back(move: Move, abrupt: bool) -> None:
     """From standing, by a crouch and a hand behind, to sitting on the floor."""
-    move.to(0.75, crouching(move))
+    move.to(0.7, crouching(move))
     x_m = feet(move).real - move.rng.uniform(0.38, 0.52)
     arms = (pick(move.rng, (PROPPED_BEHIND, Arm(60, 15))), PROPPED_BEHIND)
-    move.to(0.4 if abrupt else 0.65, Key((x_m, 0, 0.11), lean=move.rng.uniform(0, 25), arms=arms), hit=abrupt)
+    move.to(0.4 if abrupt else 0.58, Key((x_m, 0, 0.11), lean=move.rng.uniform(0, 25), arms=arms), hit=abrupt)
     move.reframe()
 
 

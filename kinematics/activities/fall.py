@@ -18,6 +18,7 @@ from kinematics.activities._stances import (
     pick,
     sitting_on_floor,
     stride_on,
+    upright,
 )
 from kinematics.activity import Event, Situation, Style
 from kinematics.moves import Arm, Foot, Key, Move, State, one_side
@@ -46,6 +47,20 @@ def fall(style: Style, state: State, seat: Seat | None, manner: str | None = Non
         shares = np.array(list(MANNERS.values()))[:, int(state.posture == "walk")]
         _from_feet(move, manner or str(style.rng.choice(list(MANNERS), p=shares)))
     return move
+
+
+def stumble(style: Style, state: State) -> Move:
+    """A walker's near fall, which starts as a trip does. It is still called walking."""
+    move, speed_mps = Move(state, style.rng, "walk"), abs(state.velocity_mps)
+    _aim(move, style.rng.normal(0, 25))
+    stagger(move, pick(style.rng, (1, 2, 2, 3)), 1.1 * speed_mps + 0.2)
+    side, place = next_foot(move), move.pelvis + 0.1 + 0.2 * speed_mps
+    move.step(side, complex(place.real + 0.15, move.foot(side).imag), 0.0, 0.33)
+    move.to(0.45, Key((place.real, place.imag, move.height_m - style.rng.uniform(0.0, 0.12))))
+    move.reframe(move.turn)
+    move.step(1 - side, move.foot(side) + 0.22j * (2 * side - 1), 0.0, 0.5)
+    move.to(0.9, upright(move))
+    return move.ending("stand")
 
 
 def _descent_s(move: Move, median_s: float) -> float:

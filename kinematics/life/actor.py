@@ -128,7 +128,8 @@ class Actor:
         mark = len(self.takes)
         if act() is False or any(self.fault(self.takes[mark:])[:2]):
             del self.takes[mark:]
-        return len(self.takes) > mark
+            return False
+        return True
 
     def fault(self, takes: Sequence[Take], strictly: bool = False) -> Fault:
         """The worst of those that the recording holds.

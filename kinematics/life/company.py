@@ -182,7 +182,7 @@ def _with_arranged(
 ) -> Stage:
     """With those that fit. If none does, one that is `needed` is squeezed in."""
     for _ in range(_ARRANGEMENTS):
-        pieces = arrange(kinds, stage.area, rng, stage.furniture)
+        pieces = arrange(kinds, stage.area, rng, stage.furniture, walls=stage.area)
         pieces, count = tuple(filter(stage.leaves_marks_free, pieces)), len(pieces)
         if len(pieces) == count:
             break

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from kinematics.activities import ACTIVITIES
+from kinematics.activities import ACTIVITIES, fall
 from kinematics.activity import Event, Exercise, Posture, Routine, Situation
 from kinematics.furniture import Piece
 from kinematics.life.actor import Actor
@@ -23,6 +23,8 @@ from kinematics.script import POSTURES, Script
 
 RUN_UP_S = 3.0  # acted before the start and after the end, so that neither is a standstill
 _LATEST_EVENT_S = 30.0
+_MOST_LEFT_OUT = 8  # doings in a row, for want of room; then someone is stuck, and squeezes out
+_STUMBLES = 0.2  # the share of a routine's walks that have one
 _LONGEST_WAY_S = 15.0  # from one doing to the next
 _ROUTINE_EPISODES = 5  # a routine goes on for this many times as long as other activities
 
@@ -161,7 +163,7 @@ def _go_on(actor: Actor, until_s: float) -> Turns:
 
 def keep_house(actor: Actor, routine: Routine, until_s: float, punctual: bool = False) -> Turns:
     """Doings are dealt like cards, so that none is long in coming. The `punctual` start none too late."""
-    rng = actor.rng
+    rng, left_out = actor.rng, 0
     deck: list[str] = []
     while until_s - actor.now_s > 0.015:
         deck = deck or shuffled(routine, rng)
@@ -172,5 +174,19 @@ def keep_house(actor: Actor, routine: Routine, until_s: float, punctual: bool = 
                 actor, "walk" if walks else actor.state.posture, min(actor.now_s + 5.0, until_s)
             )
             continue
-        lasts_s = min(rng.uniform(*routine.doings[name][1]), until_s - actor.now_s)
-        yield from live(actor, name, actor.now_s + lasts_s)
+        lasts_s = rng.uniform(*routine.doings[name][1])
+        may_be_left = left_out < _MOST_LEFT_OUT
+        if may_be_left and not actor.if_there_is_room(partial(_begin, actor, name)):
+            left_out += 1
+            actor.remain(0.5)
+            yield
+            continue
+        left_out = 0
+        if name == "walk" and may_be_left and rng.random() < _STUMBLES:
+            actor.if_there_is_room(partial(_stumble, actor))
+        yield from live(actor, name, min(actor.now_s + lasts_s, until_s), begun=may_be_left)
+
+
+def _stumble(actor: Actor) -> None:
+    if actor.roam("walk", actor.rng.uniform(1.8, 3.5), stops=False):
+        actor.play(fall.stumble(actor.style, actor.state))

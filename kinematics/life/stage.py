@@ -31,7 +31,7 @@ class Fault(NamedTuple):
     """How badly a movement fits, from what matters most to what matters least."""
 
     crowding_m: float = 0.0  # too close to someone
-    straying_m: float = 0.0  # the pelvis out of the area, or the body deep in furniture
+    straying_m: float = 0.0  # the pelvis out of the area or in furniture, or anything deep in furniture
     brushing_m: float = 0.0  # a head or a foot against furniture, or far out of the area
 
 
@@ -54,6 +54,11 @@ class Stage:
     @cached_property
     def _inner(self) -> Floor:
         return Floor(self.area.inset(0.35), self.furniture)
+
+    @cached_property
+    def _overhang_m(self) -> float:
+        """Nobody shrinks to fit an area that is narrower than a body."""
+        return max(0.3 - float(self.area.clearance_m(self.area.centre_m)), 0.0)
 
     @cached_property
     def usable(self) -> tuple[Piece, ...]:
@@ -102,7 +107,7 @@ class Stage:
             outline_m = np.vstack([piece.outline_m(), piece.position_m, used_m])
             faults_m = (
                 10.0 * (not self.leaves_marks_free(piece)),
-                10 * (0.05 - self.area.clearance_m(used_m).min()),
+                10 * (0.05 - self._overhang_m - self.area.clearance_m(used_m).min()),
                 -self.area.clearance_m(outline_m).min() - _LIMB_ROOM_M,
                 3 * (0.4 - self.floor.clearance_m(outline_m).min()),
             )
@@ -115,11 +120,12 @@ class Stage:
     def fault(self, outline: np.ndarray, in_use: Sequence[Piece]) -> Fault:
         """Of a body (t, point), its pelvis first. Furniture in use may stand partly outside the area."""
         points_m = xy_m(outline)
-        outside_m, inside_m = -self.area.clearance_m(points_m), 0.0
+        outside_m, inside_m = -self.area.clearance_m(points_m) - self._overhang_m, 0.0
         for piece in self.furniture:
             gap_m = piece.clearance_m(points_m)
             if piece not in in_use:
                 inside_m = max(inside_m, 0.04 - gap_m.min())
+                outside_m[:, 0] = np.maximum(outside_m[:, 0], -gap_m[:, 0])
             elif piece is not self.movable:
                 outside_m[gap_m < 0] = -math.inf
         straying_m = max(outside_m[:, 0].max() + 0.015, 0.0)
