@@ -71,7 +71,7 @@ def stagger(move: Move, steps: int, speed_mps: float) -> None:
         lasts_s = rng.uniform(0.28, 0.45)
         place = move.pelvis + lasts_s * speed_mps * complex(rng.uniform(0.75, 1.1), rng.normal(0, 0.25))
         turn = float(np.clip(turn + rng.normal(0, 10), 0, 179))
-        height_m = move.subject.hip_height_m * (0.95 - 0.03 * step - 0.04 * speed_mps)
+        height_m = move.subject.hip_height_m * (0.96 - 0.02 * step - 0.025 * speed_mps)
         tip = (step + 1.5) / (steps + 0.5) * rng.uniform(8, 16)
         lean = max(_facing(turn).real, -0.1) * tip * rng.uniform(0.5, 2.0) + 5
         move.meanwhile(0.0, lasts_s, Key((place.real, place.imag, height_m), turn))

@@ -56,7 +56,7 @@ def stumble(style: Style, state: State) -> Move:
     stagger(move, pick(style.rng, (1, 2, 2, 3)), 1.1 * speed_mps + 0.2)
     side, place = next_foot(move), move.pelvis + 0.1 + 0.2 * speed_mps
     move.step(side, complex(place.real + 0.15, move.foot(side).imag), 0.0, 0.33)
-    move.to(0.45, Key((place.real, place.imag, move.height_m - style.rng.uniform(0.0, 0.12))))
+    move.to(0.45, Key((place.real, place.imag, style.rng.uniform(0.9, 0.96) * move.subject.hip_height_m)))
     move.reframe(move.turn)
     move.step(1 - side, move.foot(side) + 0.22j * (2 * side - 1), 0.0, 0.5)
     move.to(0.9, upright(move))

@@ -1,8 +1,10 @@
 """Sets the stage for daily life, brings everyone on, and lets them take turns."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import count
 from typing import cast
 
 import numpy as np
@@ -16,7 +18,7 @@ from kinematics.life.actor import Actor
 from kinematics.life.choices import possible_situations, shuffled, situations, weighted
 from kinematics.life.following import Step, follow, open_at, steps_of
 from kinematics.life.improvising import improvise, open_with
-from kinematics.life.stage import Stage
+from kinematics.life.stage import Fault, Stage
 from kinematics.life.transfers import Turns
 from kinematics.motion import Motion
 from kinematics.navigation.arranging import arrange
@@ -48,16 +50,20 @@ def improvise_together(
         # One person who does one thing has any kind of furniture for it, anywhere.
         situation = weighted(rng, situations(names[0]))
 
-        def alone() -> Actor:
+        def alone() -> Actor | None:
             own = stage if situation.support == "floor" else stage.with_a(cast(Kind, situation.support), rng)
             return _opened(Style(subjects[0], rng), own, actors, names[0], situation, scripts[0])
 
         bring_on(actors, alone)
     else:
         stage = furnished(stage, names, len(subjects), rng)
-        for subject, script in zip(subjects, scripts, strict=True):
-            _enter(Style(subject, rng), stage, actors, script)
-    return take_turns(actors, list(map(improvise, actors, scripts)), scripts[0].seconds)
+        for person in reversed(range(len(subjects))):  # the first comes last, and finds a way round the rest
+            _enter(Style(subjects[person], rng), stage, actors, scripts[person], leads=not person)
+        actors.reverse()
+    parts = [
+        improvise(actor, script, actor is actors[0]) for actor, script in zip(actors, scripts, strict=True)
+    ]
+    return take_turns(actors, parts, scripts[0].seconds)
 
 
 def follow_together(
@@ -106,13 +112,15 @@ def _new_actor(style: Style, stage: Stage, actors: list[Actor]) -> Actor:
     return Actor(style, stage, actors, place, stage.facing_rad(place, style.rng))
 
 
-def _enter(style: Style, stage: Stage, actors: list[Actor], script: Script) -> None:
+def _enter(style: Style, stage: Stage, actors: list[Actor], script: Script, leads: bool) -> None:
     def draw() -> tuple[str, Situation]:
         name, activity = script.activities[0], ACTIVITIES[script.activities[0]]
         if isinstance(activity, Routine):
             name = next(
                 one for one in shuffled(activity, style.rng) if not isinstance(ACTIVITIES[one], Event)
             )
+        elif isinstance(activity, Event) and not leads:
+            name = "stand"
         return name, weighted(style.rng, possible_situations(name, stage))
 
     first = draw()  # which is kept to, unless others may be in its way
@@ -121,24 +129,22 @@ def _enter(style: Style, stage: Stage, actors: list[Actor], script: Script) -> N
 
 def _opened(
     style: Style, stage: Stage, actors: list[Actor], name: str, situation: Situation, script: Script
-) -> Actor:
+) -> Actor | None:
     actor = _new_actor(style, stage, actors)
-    open_with(actor, name, situation, min((*script.changes_s, script.seconds)))
-    return actor
+    return actor if open_with(actor, name, situation, min((*script.changes_s, script.seconds))) else None
 
 
-def bring_on(actors: list[Actor], opened: Callable[[], Actor]) -> None:
+def bring_on(actors: list[Actor], opened: Callable[[], Actor | None]) -> None:
     """Add the actor whose opening fits best."""
-    tried = []
-    while True:
-        actor = opened()
-        tried.append((actor.fault(actor.takes, strictly=True), actor))
-        fault, best = min(tried, key=lambda one: one[0])
-        if all(len(tried) >= tries for size_m, tries in zip(fault, _OPENINGS, strict=True) if size_m):
+    fault, best = Fault(crowding_m=math.inf), None
+    for tried in count(1):
+        if (actor := opened()) and (own := actor.fault(actor.takes, strictly=True)) < fault:
+            fault, best = own, actor
+        if all(tried >= tries for size_m, tries in zip(fault, _OPENINGS, strict=True) if size_m):
             break
-    if fault.crowding_m:
+    if best is None or fault.crowding_m:
         raise KinematicsError(
-            f"there is no room for person {len(actors) + 1} to start without touching another; "
+            f"there is no room for {len(actors) + 1} people to start without touching; "
             "use fewer people, a larger area, or places further apart"
         )
     actors.append(best)
@@ -183,8 +189,8 @@ def _with_arranged(
     """With those that fit. If none does, one that is `needed` is squeezed in."""
     for _ in range(_ARRANGEMENTS):
         pieces = arrange(kinds, stage.area, rng, stage.furniture, walls=stage.area)
-        pieces, count = tuple(filter(stage.leaves_marks_free, pieces)), len(pieces)
-        if len(pieces) == count:
+        pieces, arranged = tuple(filter(stage.leaves_marks_free, pieces)), len(pieces)
+        if len(pieces) == arranged:
             break
     if needed and not pieces:
         return stage.with_a(needed, rng)

@@ -29,8 +29,11 @@ _LONGEST_WAY_S = 15.0  # from one doing to the next
 _ROUTINE_EPISODES = 5  # a routine goes on for this many times as long as other activities
 
 
-def open_with(actor: Actor, name: str, situation: Situation, seconds: float) -> None:
-    """Cue a new actor: the recording starts in an activity, or has an event in its first `seconds`."""
+def open_with(actor: Actor, name: str, situation: Situation, seconds: float) -> bool:
+    """Cue a new actor: the recording starts in an activity, or has an event in its first `seconds`.
+
+    Whoever is on stage already must not have begun to act. They may be in the way, and then this is False.
+    """
     rng, activity = actor.rng, ACTIVITIES[name]
     if not isinstance(activity, Event):
         if name in POSTURES:
@@ -38,11 +41,14 @@ def open_with(actor: Actor, name: str, situation: Situation, seconds: float) -> 
                 actor.do("fall")
             take_up(actor, name, choose_piece(actor, situation.support))
         actor.cue(actor.now_s + RUN_UP_S)
-        return
-    happen(actor, name, situation, min(0.6 * seconds, _LATEST_EVENT_S) + RUN_UP_S)
+        return True
+    actor.cue(0.0)  # for now, so as to heed the others
+    if not happen(actor, name, situation, min(0.6 * seconds, _LATEST_EVENT_S) + RUN_UP_S):
+        return False
     start_s, end_s = actor.span_s(actor.takes[-1], name)
     spare_s = max(seconds - (end_s - start_s), 0.1 * seconds)
     actor.cue(start_s - min(rng.uniform(0.25, 0.6) * spare_s, _LATEST_EVENT_S))
+    return True
 
 
 def happen(actor: Actor, name: str, situation: Situation, before_s: float) -> bool:
@@ -83,16 +89,24 @@ def _stand_before(actor: Actor, name: str, piece: Piece | None, before_s: float)
     return actor.do(name, seat)
 
 
-def improvise(actor: Actor, script: Script) -> Turns:
-    """A script's activities in their order, each for about as long. The actor has opened with the first."""
-    end_s = script.seconds + RUN_UP_S
+def improvise(actor: Actor, script: Script, leads: bool) -> Turns:
+    """A script's activities in their order, each for about as long.
+
+    The actor has opened with the first, unless that is an event and it is someone else who `leads`.
+    """
+    end_s, waits = (
+        script.seconds + RUN_UP_S,
+        not leads and isinstance(ACTIVITIES[script.activities[0]], Event),
+    )
+    if waits:
+        yield from carry_on(actor, actor.rng.choice(["stand", "walk"]).item(), actor.rng.uniform(0.0, 4.0))
     for number, (name, start_s, stop_s) in enumerate(script.episodes):
         lasts_s = stop_s - max(start_s, 0.0)
         if isinstance(ACTIVITIES[name], Routine):
             lasts_s = np.clip(script.seconds / 4, lasts_s, _ROUTINE_EPISODES * lasts_s)
         if actor.now_s < script.seconds + MARGIN_S:
             begun_s = actor.now_s if number else 0.0
-            yield from live(actor, name, min(begun_s + lasts_s, end_s), begun=not number)
+            yield from live(actor, name, min(begun_s + lasts_s, end_s), begun=not (number or waits))
     yield from _go_on(actor, end_s)
 
 

@@ -189,6 +189,13 @@ def test_people_share_a_home_without_touching_and_may_fall_in_it(rng):
     assert min(np.hypot(*(one - other).T).min() for one, other in combinations(pelvises_m, 2)) > 0.45
 
 
+def test_the_first_of_several_people_has_their_event_in_time(rng):
+    subjects, small = [draw_subject(0, index) for index in range(3)], Area.rectangle((-1.5, 1.5), (1, 4))
+    motions = perform_together(subjects, ["fall"], 8, rng, small)
+    assert [motion.subject for motion in motions] == subjects
+    assert motions[0].script.activities.count("fall") == 1 and motions[0].script.activities[0] != "fall"
+
+
 def test_a_script_is_kept_to_in_time_and_place(subject, rng):
     names, changes_s = ("sit", "squat", "lie", "lie", "fall"), (12, 26, 44, 50)
     script = Script(55, names, changes_s, ("chair", (1, 5), (0, 2.5), BED, BED))
