@@ -1,5 +1,5 @@
-# Each target sets up its own virtual environment. TORCH may pin a build, as in TORCH="torch==2.13.0".
-PYTHON ?= python3
+# Each target sets up its own virtual environment. TORCH may choose a build of PyTorch.
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 TORCH ?= torch
 BIN := $(VENV)/bin

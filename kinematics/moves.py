@@ -8,7 +8,7 @@ import cmath
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -22,8 +22,6 @@ _TOE_OUT_RAD = math.radians(9)
 _LOOSE_ARM_DEG = (7.0, 4.0, 8.0, 9.0)
 _IMPACT_SLOPE = 1.45  # the speed on hitting something, over the mean speed since the last key
 _MOMENTUM_S = 0.07  # in which a part loses the speed that no key takes up
-
-Part = TypeVar("Part")
 
 
 class Foot(NamedTuple):
@@ -209,7 +207,7 @@ class Move:
         """What the rest of the move is called."""
         self.labels.append((self.seconds, name))
 
-    def ending(self, posture: str, seat: Seat | None = None) -> "Move":
+    def ending(self, posture: str, seat: Seat | None = None) -> Move:
         self.posture, self.seat = posture, seat
         self.fallen &= posture != "stand"
         return self
@@ -283,7 +281,7 @@ class Move:
         return pose
 
 
-def one_side(side: int, part: Part) -> tuple[Part | None, Part | None]:
+def one_side[Part](side: int, part: Part) -> tuple[Part | None, Part | None]:
     """A pair that moves the left limb (0) or the right (1) alone."""
     return (None, part) if side else (part, None)
 

@@ -55,7 +55,7 @@ class Pose:
         self.arm_outward[:] = math.radians(8)
         self.elbow[:] = math.radians(15)
 
-    def __getitem__(self, span: slice) -> "Pose":
+    def __getitem__(self, span: slice) -> Pose:
         """A copy of some of its samples."""
         channels = self.channels[:, span]
         part = Pose(self.subject, channels.shape[1])

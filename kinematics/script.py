@@ -104,7 +104,7 @@ def _checked_place(place: Place) -> Place:
         return place
     try:
         x_m, y_m = np.asarray_chkfinite(place, float).reshape(2).tolist()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise KinematicsError(
             f"a place is (x, y) in metres, a Piece, or one of {', '.join(SIZES_M)}, not {place!r}"
         ) from None

@@ -49,7 +49,7 @@ def surface_points(subject: Subject, count: int, rng: np.random.Generator) -> Su
     return Surface(segment, on_sphere * semi_axes_m, normal, np.full(count, share_m2))
 
 
-def body_mesh(motion: Motion, time_s: float) -> "Trimesh":
+def body_mesh(motion: Motion, time_s: float) -> Trimesh:
     """The body at one instant, in the room frame: one closed ellipsoid per segment."""
     return _posed_mesh(motion.subject, motion.joints_m(np.array([time_s])))
 
@@ -82,13 +82,13 @@ def export_gltf(
 
 
 @cache
-def _unit_sphere() -> "Trimesh":
+def _unit_sphere() -> Trimesh:
     from trimesh.creation import icosphere
 
     return icosphere(subdivisions=2)
 
 
-def _posed_mesh(subject: Subject, joints_m: np.ndarray) -> "Trimesh":
+def _posed_mesh(subject: Subject, joints_m: np.ndarray) -> Trimesh:
     from trimesh import Trimesh
 
     (centre_m,), (rotation,) = segment_poses(joints_m)

@@ -19,7 +19,7 @@ MAX_SETTINGS_BYTES = 1_000_000
 def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-    except (FileExistsError, NotADirectoryError):
+    except FileExistsError, NotADirectoryError:
         raise InputError(f"{folder}: a file is in the way of this folder. Choose another --out.") from None
 
 

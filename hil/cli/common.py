@@ -52,7 +52,7 @@ class Wanted:
     tilt: float | None = None
     models: Sequence[str | Path] = ()
 
-    def expected(self) -> "Radar":
+    def expected(self) -> Radar:
         """As far as the flags alone tell. The emulator is this radar's board."""
         from hil.device.radar_choice import preset_for
         from simradar.radar import Radar
@@ -103,7 +103,7 @@ def open_ports(wanted: Wanted) -> Iterator[tuple[str | None, str | None]]:
 
 
 @contextmanager
-def open_board(wanted: Wanted) -> Iterator["Board"]:
+def open_board(wanted: Wanted) -> Iterator[Board]:
     """What is wrong with the flags is said before any port is opened."""
     from hil.device.board import Board
     from hil.device.radar_choice import check_ahead

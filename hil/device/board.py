@@ -116,7 +116,7 @@ class Board:
     def _set_baud(self, baud: int) -> None:
         try:
             self._data.baudrate = baud
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise BoardError(
                 f"{self.data_port} cannot run at {baud} baud. Leave out configDataPort."
             ) from None

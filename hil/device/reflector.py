@@ -98,7 +98,7 @@ def _shows_reflector(radar: Radar, points: np.ndarray, distance_m: float) -> boo
         least_db = MIN_SNR_DB
     else:
         weakest = render_points(radar, [[0, distance_m, 0]], [[0, 0, 0]], [MIN_RCS_M2])
-        least_db = point_cloud(radar, weakest)[:, 4].max()
+        least_db = float(point_cloud(radar, weakest)[:, 4].max())
     return bool(level_db >= least_db and abs(np.degrees(np.arctan2(x_m, y_m))) <= MAX_AZIMUTH_DEG)
 
 

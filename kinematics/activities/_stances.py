@@ -3,15 +3,12 @@
 import cmath
 import math
 from collections.abc import Sequence
-from typing import TypeVar
 
 import numpy as np
 
 from kinematics.activity import Style
 from kinematics.moves import Arm, Foot, Key, Leg, Move
 from kinematics.seats import Seat
-
-Choice = TypeVar("Choice")
 
 HANGING = Arm(0)
 ON_THIGH = Arm(12, 10, 25, 50)
@@ -28,7 +25,7 @@ _ARMS_UNDERNEATH = (Arm(75, 3, -5, 25), Arm(60, 3, 0, 110), Arm(105, 0, 0, 65), 
 _ARMS_ON_TOP = (Arm(5, -2, 30, 25), Arm(40, -30, 30, 70), Arm(45, -30, 10, 90), Arm(20, -10, 60, 85))
 
 
-def pick(rng: np.random.Generator, choices: Sequence[Choice]) -> Choice:
+def pick[Choice](rng: np.random.Generator, choices: Sequence[Choice]) -> Choice:
     return choices[int(rng.integers(len(choices)))]
 
 

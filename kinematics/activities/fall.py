@@ -89,7 +89,7 @@ def _from_feet(move: Move, manner: str) -> None:
     elif manner == "trip":
         bearing = rng.normal(0, 18)
     else:
-        bearing = rng.choice([0, 90, 180], p=[0.45, 0.4, 0.15] if walking else [0.27, 0.33, 0.4])
+        bearing = float(rng.choice([0, 90, 180], p=[0.45, 0.4, 0.15] if walking else [0.27, 0.33, 0.4]))
         bearing = math.remainder(bearing + rng.normal(0, 22), 360)
     if walking and abs(bearing) > 45 and manner != "slip":
         _pull_up(move, speed_mps)

@@ -44,7 +44,7 @@ class _Move:
     hold_s: float
     side: int = 0
 
-    def mirrored(self) -> "_Move":
+    def mirrored(self) -> _Move:
         return replace(
             self,
             arms=self.arms[:, ::-1],
@@ -211,7 +211,7 @@ def animate(style: Style, time_s: np.ndarray) -> Pose:
     mover = _Mover(style, pose, rest, time_s[0] - rng.uniform(0.0, 3.0))
     briskness, pause_s = style.uniform("briskness", 0.0, 1.0), rng.uniform(0.0, 1.2) ** 2
     # One move all along, as an exercise; sets of a few; or something new each time.
-    most_repeats = rng.choice([math.inf, 7, 1], p=[0.35, 0.2, 0.45])
+    most_repeats = float(rng.choice([math.inf, 7, 1], p=[0.35, 0.2, 0.45]))
     while mover.clock_s < time_s[-1]:
         drill, flip = most_repeats > 1, rng.random() < 0.55
         move = _draw_move(style, mover.arms.last[:: -1 if flip else 1], rest, briskness, drill)

@@ -62,7 +62,7 @@ def wait(style: Style, time_s: np.ndarray) -> Pose:
         elif kind < 0.8:
             glance.to(rng.uniform(-0.25, 0.25), start_s, lasts_s)
         else:
-            key = np.tile(draw_arm(rng.choice(["hanging", "in front", "at the waist"]), rng), (2, 1))
+            key = np.tile(draw_arm(str(rng.choice(["hanging", "in front", "at the waist"])), rng), (2, 1))
             key = np.where(rng.random((2, 1)) < 0.7, key, rest)
             if trace(style.subject, np.array([arms.last, key]))[1]:
                 arms.to(key, start_s, lasts_s)

@@ -62,7 +62,7 @@ class Actor:
     """
 
     def __init__(
-        self, style: Style, stage: Stage, cast: Sequence["Actor"], place: complex, heading_rad: float
+        self, style: Style, stage: Stage, cast: Sequence[Actor], place: complex, heading_rad: float
     ) -> None:
         self.style, self.stage, self.cast = style, stage, cast
         self.takes: list[Take] = []
@@ -84,7 +84,7 @@ class Actor:
         return (self.takes[-1].end - (self._zero or 0)) / RATE_HZ
 
     @property
-    def others(self) -> list["Actor"]:
+    def others(self) -> list[Actor]:
         return [] if self._zero is None else [other for other in self.cast if other is not self]
 
     def cue(self, zero_s: float) -> None:
@@ -148,7 +148,7 @@ class Actor:
         at = np.concatenate([take.outline_at for take in takes]) - (self._zero or 0)
         return at, np.concatenate([take.outline for take in takes])
 
-    def _crowding_m(self, takes: Sequence[Take], other: "Actor", strictly: bool) -> float:
+    def _crowding_m(self, takes: Sequence[Take], other: Actor, strictly: bool) -> float:
         at, outline = self._outline(takes)
         first = len(other.takes) - 1
         while first and other.takes[first].start - (other._zero or 0) > at[0]:

@@ -1,7 +1,6 @@
 """What people choose at random: the situation for an activity, a piece of furniture, what to do next."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,10 +10,8 @@ from kinematics.furniture import Piece
 from kinematics.life.actor import Actor
 from kinematics.life.stage import Stage
 
-Choice = TypeVar("Choice")
 
-
-def weighted(rng: np.random.Generator, weights: Mapping[Choice, float]) -> Choice:
+def weighted[Choice](rng: np.random.Generator, weights: Mapping[Choice, float]) -> Choice:
     shares = np.array(list(weights.values()))
     return list(weights)[rng.choice(len(shares), p=shares / shares.sum())]
 

@@ -82,7 +82,7 @@ def follow_together(
     actors: list[Actor] = []
     for subject, own in zip(subjects, steps, strict=True):
         bring_on(actors, partial(_opened_at, Style(subject, rng), stage, actors, own[0]))
-    return take_turns(actors, list(map(follow, actors, steps)), scripts[0].seconds)
+    return take_turns(actors, list(map(follow, actors, steps, strict=True)), scripts[0].seconds)
 
 
 def _may_bring_furniture(steps: Sequence[Sequence[Step]]) -> list[str]:

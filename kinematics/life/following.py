@@ -42,7 +42,7 @@ def steps_of(script: Script, stage: Stage) -> list[Step]:
         if name in ("sit_down", "lie_down") and names[number + 1] == POSTURE_AFTER[name]:
             places[number] = places[number] or places[number + 1]
     spans_s = (0.0, *script.changes_s), (*script.changes_s, script.seconds)
-    steps = list(map(Step, names, *spans_s, places, (*names[1:], None)))
+    steps = list(map(Step, names, *spans_s, places, (*names[1:], None), strict=True))
     for step in steps:
         _check(step, stage)
     return steps

@@ -99,7 +99,7 @@ def improvise(actor: Actor, script: Script, leads: bool) -> Turns:
         not leads and isinstance(ACTIVITIES[script.activities[0]], Event),
     )
     if waits:
-        yield from carry_on(actor, actor.rng.choice(["stand", "walk"]).item(), actor.rng.uniform(0.0, 4.0))
+        yield from carry_on(actor, str(actor.rng.choice(["stand", "walk"])), actor.rng.uniform(0.0, 4.0))
     for number, (name, start_s, stop_s) in enumerate(script.episodes):
         lasts_s = stop_s - max(start_s, 0.0)
         if isinstance(ACTIVITIES[name], Routine):

@@ -94,7 +94,7 @@ class Stage:
     def leaves_marks_free(self, piece: Piece) -> bool:
         return all(piece.clearance_m(np.array(mark_m)) > 0.7 for mark_m in self.marks_m)
 
-    def with_a(self, kind: Kind, rng: np.random.Generator) -> "Stage":
+    def with_a(self, kind: Kind, rng: np.random.Generator) -> Stage:
         """With one more piece, on which someone sits in the area and faces as people do here."""
         home, ranked = Piece.draw(kind, rng), []
         for _ in range(_TRIES):

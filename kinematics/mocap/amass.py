@@ -42,7 +42,7 @@ def read_amass(arrays: Mapping[str, np.ndarray], frame_s: float | None, notes: N
         vectors = np.hstack([arrays[key].reshape(frames, -1) for key in keys])
         if vectors.shape[1] not in _WIDTHS or (moves is not None and moves.shape != (frames, 3)):
             raise ValueError
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise notes.error(
             f"{' and '.join(keys)} must hold a rotation vector for each of 22, 24, 52 or 55 joints, and "
             "trans a position, in every frame. Save them so, or save joint positions"

@@ -34,7 +34,7 @@ class Bvh:
     values: np.ndarray  # (frame, channel)
     frame_s: float
 
-    def at_rest(self) -> "Bvh":
+    def at_rest(self) -> Bvh:
         """One frame of the skeleton as its offsets alone lay it out."""
         return Bvh([replace(node, channels=[]) for node in self.nodes], self.values[:1], self.frame_s)
 
@@ -116,7 +116,7 @@ def _read_header(rows: Iterator[tuple[int, list[str]]]) -> tuple[list[Node], int
                     frames = int(rest[-1])
                 case "time" if nodes and inside == -1:
                     return nodes, frames, float(rest[-1])
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             raise ValueError(f"line {number} cannot be read: {' '.join(words)[:60]!r}") from None
     raise ValueError("it needs a skeleton from ROOT to its closing brace, then Frames and Frame Time")
 

@@ -30,7 +30,7 @@ class Area:
             )
 
     @classmethod
-    def rectangle(cls, x_m: tuple[float, float], y_m: tuple[float, float]) -> "Area":
+    def rectangle(cls, x_m: tuple[float, float], y_m: tuple[float, float]) -> Area:
         return cls(((x_m[0], y_m[0]), (x_m[1], y_m[0]), (x_m[1], y_m[1]), (x_m[0], y_m[1])))
 
     @cached_property
@@ -72,7 +72,7 @@ class Area:
         spokes_m = points_m - self.centre_m
         return self.centre_m + spokes_m * np.minimum(self.reach_m(self.centre_m, spokes_m), 1)[:, None]
 
-    def inset(self, margin_m: float) -> "Area":
+    def inset(self, margin_m: float) -> Area:
         """A smaller area, `margin_m` from every wall, or as near to that as leaves some room."""
         from scipy.spatial import HalfspaceIntersection
 
@@ -81,7 +81,7 @@ class Area:
         x_m, y_m = (corners - self.centre_m).T
         return Area(tuple(map(tuple, corners[np.argsort(np.arctan2(y_m, x_m))])))
 
-    def seen_from(self, place_m: np.ndarray, heading_rad: float) -> "Area":
+    def seen_from(self, place_m: np.ndarray, heading_rad: float) -> Area:
         """The area in the frame of someone at `place_m`, whose heading becomes +x."""
         corners = (np.array(self.corners_m) - place_m) @ [1, 1j] * np.exp(-1j * heading_rad)
         return Area(tuple(zip(corners.real, corners.imag, strict=True)))

@@ -39,7 +39,7 @@ class Path:
     heading_rad: np.ndarray
     speed_mps: np.ndarray
 
-    def __getitem__(self, span: slice) -> "Path":
+    def __getitem__(self, span: slice) -> Path:
         return Path(
             self.time_s[span],
             self.position_m[:, span],
@@ -51,7 +51,7 @@ class Path:
     def seconds(self) -> float:
         return float(self.time_s[-1] - self.time_s[0])
 
-    def at(self, time_s: np.ndarray, start_s: float = 0.0) -> "Path":
+    def at(self, time_s: np.ndarray, start_s: float = 0.0) -> Path:
         """The path on the clock `time_s`, where it begins at `start_s`. Its ends are held."""
         own_s = time_s - start_s + self.time_s[0]
         rows = (*self.position_m, self.heading_rad, self.speed_mps)

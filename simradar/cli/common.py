@@ -64,7 +64,7 @@ def _interrupt_after_imports(_: int, frame: FrameType | None) -> None:
     threading.Timer(0.05, _thread.interrupt_main).start()
 
 
-def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+def _interrupt_again(lost: sys.UnraisableHookArgs) -> None:
     """Python drops a Ctrl-C that lands in a callback or a finaliser, of which Numba's start has many."""
     if lost.exc_type is KeyboardInterrupt:
         threading.Timer(0.05, _thread.interrupt_main).start()

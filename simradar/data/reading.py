@@ -33,7 +33,7 @@ class Reading(Frozen):
     positive: str = "receding"
     intensity: dict[str, str] = {}  # noqa: RUF012 (pydantic copies it). By the column's plain name
 
-    def differences(self, other: "Reading") -> str:
+    def differences(self, other: Reading) -> str:
         """The other's sign and scale, as flags, where they differ. One table alone may not show these."""
         flags = {f"--positive {other.positive}"} if other.positive != self.positive else set()
         flags |= {

@@ -43,7 +43,7 @@ class Table:
     lines_above: int  # of the first row
     header_lines: tuple[str, ...] = field(default=(), kw_only=True)  # joined files repeat them
 
-    def cells(self, text_columns: Collection[int] = ()) -> "Cells":
+    def cells(self, text_columns: Collection[int] = ()) -> Cells:
         """Every row. `text_columns` stay as written, even where they look like numbers."""
         if not text_columns:
             # Loading pandas takes longer than reading most tables, so plain numbers go without it.

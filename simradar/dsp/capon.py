@@ -27,7 +27,7 @@ class Lags(NamedTuple):
     upward: NDArray[np.complex128]  # (w, lag)
 
     @classmethod
-    def of(cls, places: NDArray[np.float64], u: NDArray[np.float64], w: NDArray[np.float64]) -> "Lags":
+    def of(cls, places: NDArray[np.float64], u: NDArray[np.float64], w: NDArray[np.float64]) -> Lags:
         first, second = np.triu_indices(len(places), 1)
         apart, lag = np.unique((places[first] - places[second]).round(6), axis=0, return_inverse=True)
         of_pair = np.zeros((len(places), len(places)), np.int64)

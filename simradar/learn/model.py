@@ -67,7 +67,11 @@ class Card(Frozen):
     def unlike(self, radar: Radar | None, frame_rate_hz: float) -> list[str]:
         """How this radar differs from the one that the model was trained for; empty if it hardly does."""
         ours = self.radar
-        if ours is None or self.preprocessing.any_radar or (radar and len(self.radars) > 1 and radar.name in self.radars):
+        if (
+            ours is None
+            or self.preprocessing.any_radar
+            or (radar and len(self.radars) > 1 and radar.name in self.radars)
+        ):
             return []
         sizes = {"frames a second": (frame_rate_hz, self.preprocessing.frame_rate_hz)}
         if max(frame_rate_hz / ours.frame_rate_hz, ours.frame_rate_hz / frame_rate_hz) < ALIKE:
@@ -93,7 +97,7 @@ class Model:
     folder: Path | None = None  # where it is kept, with the people who are enrolled with it
 
     @classmethod
-    def load(cls, run: "str | Path | Self") -> Self:
+    def load(cls, run: str | Path | Self) -> Self:
         """From a run's folder, its model file, or the name of a ready-made one, such as `ready:activity`."""
         if not isinstance(run, str | Path):
             return run

@@ -42,7 +42,7 @@ class Radar(Frozen):
     product: Literal["points", "spectrogram"] = "points"
 
     @classmethod
-    def load(cls, source: "str | Path | Radar", board: str | None = None) -> "Radar":
+    def load(cls, source: str | Path | Radar, board: str | None = None) -> Radar:
         """A preset's name, a TI `.cfg` file, a set-up of mmWave Studio or a TOML file.
 
         `board`, such as `IWR6843AOP`, settles which board a file is for. It is refused if the source is

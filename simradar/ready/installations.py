@@ -1,7 +1,7 @@
 """Installations drawn at random: a board, its chirps and thresholds, a mount and a room."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,6 @@ from simradar.radar.parts import Mount
 from simradar.scene.room import HOME_LENGTHS_M
 from simradar.synth.floor_plan import is_overhead, reach_m
 from simradar.synth.recipe import Recipe
-
-Option = TypeVar("Option")
 
 BOARDS = {
     "iwr1443": 28, "iwr1843": 16, "iwr6843": 16, "iwr6843-aop": 10, "iwr6843-ods": 8, "iwr1642": 4,
@@ -28,7 +26,7 @@ VARIATION = {
 }  # fmt: skip
 
 
-def pick(shares: Mapping[Option, float], rng: np.random.Generator) -> Option:
+def pick[Option](shares: Mapping[Option, float], rng: np.random.Generator) -> Option:
     weights = np.array(list(shares.values()), float)
     return list(shares)[rng.choice(len(weights), p=weights / weights.sum())]
 

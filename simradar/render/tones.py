@@ -107,7 +107,7 @@ class ToneRenderer:
         if threads > 1:
             edges = np.linspace(0, len(spectrum), threads + 1).astype(int)
             with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(spread, map(slice, edges[:-1], edges[1:])))
+                list(pool.map(spread, map(slice, edges[:-1], edges[1:], strict=True)))
         else:
             spread(slice(None))
         waves = scipy.fft.ifft(spectrum.reshape(-1, plan.cells), norm="forward", overwrite_x=True)

@@ -33,7 +33,7 @@ def draw_spectrogram(axes: Axes, recording: Recording) -> None:
         origin="lower",
         aspect="auto",
         extent=extent,
-        vmax=max(top, level.min() + MIN_SPAN_DB),
+        vmax=max(float(top), float(level.min()) + MIN_SPAN_DB),
         cmap="magma",
     )
     axes.figure.colorbar(image, ax=axes, label=label, pad=0.01, fraction=0.1)

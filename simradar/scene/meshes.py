@@ -27,7 +27,7 @@ class MeshFile(Frozen):
     unit_m: PositiveFloat = 1.0
     up: Literal["y", "z"] | None = None  # None means y for glTF, as that format requires, and otherwise z
 
-    def mesh(self) -> "Trimesh":
+    def mesh(self) -> Trimesh:
         """In the room frame."""
         from trimesh.transformations import euler_matrix
 
@@ -58,7 +58,7 @@ class MeshFile(Frozen):
 
 
 @lru_cache(maxsize=16)
-def _load(file: Path, _version: int) -> "Trimesh":
+def _load(file: Path, _version: int) -> Trimesh:
     import trimesh
 
     try:

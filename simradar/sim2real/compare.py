@@ -42,7 +42,7 @@ class Summary:
     quantiles: list[float]  # 10%, 50% and 90%
 
     @classmethod
-    def of(cls, values: Values) -> "Summary":
+    def of(cls, values: Values) -> Summary:
         quantiles = np.quantile(values, QUANTILES).tolist()
         return cls(float(values.mean()), float(values.std()), float(values.max()), quantiles)
 

@@ -36,7 +36,7 @@ def has_geometry_of(commands: Commands, board: Board) -> bool:
 def _weights(commands: Commands) -> list[complex]:
     line = commands.last("compRangeBiasAndRxChanPhase")
     parts = [line[name] for name in WEIGHTS if name in line] or [1, 0] * 12
-    return list(map(complex, parts[::2], parts[1::2]))
+    return list(map(complex, parts[::2], parts[1::2], strict=False))
 
 
 def _holds_signs_of(commands: Commands, board: Board) -> bool:

@@ -3,12 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from simradar.errors import InputError
 
 Arguments = dict[str, float]
-Option = TypeVar("Option")
 
 CFAR_MODES = ("average", "greatest", "smallest")
 OUTPUTS = ("points", "range_profile", "noise_profile", "azimuth_heat_map", "doppler_heat_map", "stats")
@@ -125,7 +124,7 @@ def numbers_of(line: Line) -> list[float]:
     return values
 
 
-def choice(table: tuple[Option, ...], code: float, what: str) -> Option:
+def choice[Option](table: tuple[Option, ...], code: float, what: str) -> Option:
     if not 0 <= code < len(table):
         raise InputError(f"{what} must be 0 to {len(table) - 1}, not {code:g}.")
     return table[int(code)]

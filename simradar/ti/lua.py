@@ -98,6 +98,6 @@ def _value(text: str, values: Mapping[str, float | None]) -> float | None:
 
     try:
         value = float(of(ast.parse(" ".join(text.replace("~=", "!=").split()), mode="eval").body))
-    except (SyntaxError, ValueError, KeyError, TypeError, ArithmeticError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, KeyError, TypeError, ArithmeticError, RecursionError, MemoryError:
         return None
     return value if abs(value) < 1e12 else None

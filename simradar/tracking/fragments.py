@@ -93,11 +93,11 @@ class Fragment:
         lasting = len(np.unique(self.frames[in_bin])) > 0.8 * len(self.counts)
         return bool(in_bin.mean() > 0.45 and (lasting or self.ranges_m[1] < ARMS_LENGTH_M))
 
-    def part(self, first: int, stop: int | None = None) -> "Fragment":
+    def part(self, first: int, stop: int | None = None) -> Fragment:
         """Its points from the `first` up to `stop`."""
         return Fragment(self.points[first:stop], self.frames[first:stop], self.frame_rate_hz)
 
-    def overlaps(self, other: "Fragment") -> bool:
+    def overlaps(self, other: Fragment) -> bool:
         return self.start < other.stop and other.start < self.stop
 
     def rests(self, end: int) -> bool:

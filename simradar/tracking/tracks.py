@@ -61,7 +61,7 @@ class Track:
         sin, cos = np.sin(bearing), np.cos(bearing)
         return np.column_stack([x * cos - y * sin, x * sin + y * cos, z])
 
-    def cut(self, start: int, stop: int) -> "Track":
+    def cut(self, start: int, stop: int) -> Track:
         """The part from frame `start` up to `stop`, both counted as `first_frame` is."""
         start, stop = np.clip([start - self.first_frame, stop - self.first_frame], 0, self.frames).tolist()
         rows = slice(*np.searchsorted(self.point_frames, [start, stop]))
@@ -173,7 +173,7 @@ def _course(person: Fragment, start: int, stop: int, mount: Mount | None) -> NDA
 def seen_together(one: Track, other: Track) -> bool:
     """Whether `one` often has points while `other` does, so that they cannot be the same person."""
     mine, theirs = (t.first_frame + t.point_frames for t in (one, other))
-    return np.isin(mine, theirs).sum() > TOGETHER_SHARE * len(mine)
+    return int(np.isin(mine, theirs).sum()) > TOGETHER_SHARE * len(mine)
 
 
 def merged(tracks: Sequence[Track], start: int, stop: int) -> Track:

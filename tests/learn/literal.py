@@ -13,7 +13,7 @@ def literal_logits(network, points, body):
         main = convolve(layers.third, convolve(layers.second, pooled).relu())
         return (main + convolve(layers.shortcut, pooled)).relu()
 
-    parts = map(branch, network.branches, network.volumes(points, body))
+    parts = map(branch, network.branches, network.volumes(points, body), strict=True)
     fused = convolve(network.fourth, torch.cat(list(parts), 1)).relu()
     pooled = F.avg_pool3d(F.pad(fused, (1,) * 6), 3, 2)
     return network.head(network.dropout(pooled.flatten(1)))

@@ -169,7 +169,7 @@ def test_after_a_full_disk_and_a_kill_the_same_command_finishes(tmp_path):
         while process.poll() is None and not list(tmp_path.glob("hurt/*/*.h5")):
             time.sleep(0.01)
         process.kill()
-    assert all(map(same, whole, generate(out=tmp_path / "hurt", **settings)))
+    assert all(map(same, whole, generate(out=tmp_path / "hurt", **settings), strict=True))
     assert len(list((tmp_path / "hurt/iwr1443").iterdir())) == 6
 
 
@@ -205,7 +205,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(tmp_path):
                 progress=cut_off_midway,
                 **settings,
             )
-    assert all(map(same, local, remote))
+    assert all(map(same, local, remote, strict=True))
 
 
 def test_success_means_that_every_file_is_there(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import math
 import struct
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,8 +27,6 @@ MAX_GAP_BYTES = 1 << 28
 PIECE_BYTES = 1 << 22
 SURVEY_FRAMES = 3
 ROUND_BYTES = 256  # whole frames of almost any radar fill a multiple of this; a cut capture seldom does
-
-Verdict = TypeVar("Verdict")
 
 
 def read(path: Path, options: ImportOptions, note: Note) -> Iterator[Recording]:
@@ -96,7 +94,7 @@ def _spectra(paths: Iterable[Path], options: ImportOptions) -> list[dict[words.O
     return spectra
 
 
-def _agreed(verdicts: Iterable[Verdict | None], about: str) -> Verdict | None:
+def _agreed[Verdict](verdicts: Iterable[Verdict | None], about: str) -> Verdict | None:
     clear = set(verdicts) - {None}
     if len(clear) > 1:
         raise InputError(f"these captures differ in their {about}. Import each kind by itself")

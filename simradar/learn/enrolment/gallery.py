@@ -87,7 +87,7 @@ def signatures_of(model: Model, windows: Sequence[Window]) -> NDArray[np.float32
 def is_walking(window: Window) -> bool:
     """Standing about says nothing of someone's gait."""
     speed_mps = window.signal.body[int(window.start) :][: round(window.frames), 1]
-    return window.shows_someone and (window.signal.kind != "points" or speed_mps.mean() > WALKING_MPS)
+    return window.shows_someone and (window.signal.kind != "points" or float(speed_mps.mean()) > WALKING_MPS)
 
 
 def enroll(run: str | Path, data: Data, name: str | None = None, replace: bool = False) -> Gallery:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import joblib
 import torch
@@ -16,7 +16,6 @@ from torch.utils.data import DataLoader, Dataset
 
 from simradar.errors import InputError
 
-Value = TypeVar("Value")
 MOST_LOADERS, FEWEST_STEPS_TO_FORK = 6, 100
 
 
@@ -58,7 +57,7 @@ class Machine:
         """Only the leading process validates and writes."""
         return self.rank == 0
 
-    def from_leader(self, value: Value) -> Value:
+    def from_leader[Value](self, value: Value) -> Value:
         values = [value]
         if self.processes > 1:
             distributed.broadcast_object_list(values)

@@ -42,7 +42,7 @@ class Run:
     folder: Path | None  # None under torchrun, in all but the leading process
     results: dict[str, Any]  # plain values: what the folder's results.json holds
 
-    def scored(self, score: Score, about: Mapping[str, Any]) -> "Run":
+    def scored(self, score: Score, about: Mapping[str, Any]) -> Run:
         """With its test score and what is known `about` the test, saved with every window's prediction."""
         results = {**self.results, **about, "test": score.summary()}
         if self.folder:
@@ -121,7 +121,7 @@ def fit(
 def read_results(folder: Path) -> dict[str, Any]:
     try:
         return dict(json.loads((folder / RESULTS_FILE).read_bytes()))
-    except (FileNotFoundError, ValueError, TypeError):
+    except FileNotFoundError, ValueError, TypeError:
         raise InputError(f"{folder / RESULTS_FILE}: missing or damaged. Train into another --out.") from None
 
 

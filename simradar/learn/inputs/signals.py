@@ -42,7 +42,7 @@ class Signal:
     joints_m: NDArray[np.float16] | None = None
     # The signal that it was cut from, and where. Windows remember that one's earlier frames, and in training
     # they may hang over this one's two ends by `overhang` frames.
-    whole: "Signal | None" = None
+    whole: Signal | None = None
     first: int = 0
     overhang: tuple[float, float] = (0.0, 0.0)
     # Where it is from, and its labels, if it is to be trained on or scored.

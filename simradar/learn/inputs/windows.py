@@ -53,7 +53,7 @@ class Windows(torch.utils.data.Dataset):
         window_s: float | None = None,
         hop_s: float | None = None,
         *,
-        like: "Windows | None" = None,
+        like: Windows | None = None,
     ) -> Self:
         """From folders, files or recordings, with the preprocessing that suits them.
 
@@ -86,7 +86,7 @@ class Windows(torch.utils.data.Dataset):
         signal, summary = cut(self.preprocessing, [self.items[index]])
         return torch.from_numpy(signal[0]), torch.from_numpy(summary[0]), int(self.labels[index])
 
-    def __add__(self, other: "Windows") -> "Windows":  # type: ignore[override]
+    def __add__(self, other: Windows) -> Windows:  # type: ignore[override]
         """Both sets of windows, with their classes numbered together."""
         mounts = {"mount_height_m", "mount_tilt_deg"}  # the signals' heights are worked out already
         mine, theirs = ((w.task, w.hop_s, w.preprocessing.model_dump(exclude=mounts)) for w in (self, other))

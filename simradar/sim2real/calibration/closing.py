@@ -56,7 +56,7 @@ def closed(
             _, moves, found = min(tried, key=lambda trial: trial[0])
             known = np.isfinite(found + slopes.sum(axis=1))
             change = np.linalg.lstsq(slopes[known], -found[known])[0]
-            change /= max(1, abs(change).max() / LONGEST_MOVE)
+            change /= max(1, float(abs(change).max()) / LONGEST_MOVE)
             # Broyden's update: the next step starts from slopes that explain this one.
             surprise = np.nan_to_num(errors(moves + change) - found - slopes @ change)
             slopes += np.outer(surprise, change) / max(change @ change, 1.0)

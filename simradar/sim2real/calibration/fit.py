@@ -91,7 +91,7 @@ def calibrate(
     )
     as_snr = recordings[0].intensity == "snr_db"
     has_snr_chain = as_snr and start.intensity == "snr_db"
-    gaits = groups[True][0] if has_snr_chain and True in groups else ()
+    gaits: Sequence[str] = groups[True][0] if has_snr_chain and True in groups else ()
     if has_snr_chain:  # an SNR cannot tell noise from signal, and the file states the threshold
         held += ("noise_db", "threshold_db")
     for _ in range(WIDENINGS if gaits else 0):
