@@ -21,5 +21,11 @@ class Guide:
     def begin(self, activity: str, subject: str, seconds: float) -> None:
         """Returns when recording should start."""
 
+    def prepare(self, event: str, subject: str, wait_s: float) -> None:
+        """As `begin`, for something that is done once, `wait_s` into the recording."""
+
+    def now(self, event: str) -> None:
+        """The moment for it has come. Returns at once, as the recording goes on."""
+
     def end(self) -> None:
         """Recording has stopped."""

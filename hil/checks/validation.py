@@ -1,6 +1,6 @@
 """`hil validate`: record a guided session, then check the link, the models and the simulator on it."""
 
-import itertools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,27 +13,25 @@ from hil.checks.model_choice import choose_models, choose_radar
 from hil.checks.models import check_model
 from hil.checks.results import Validation, make_room
 from hil.checks.simulator import check_simulator
+from hil.checks.steps import Step, chosen_activities, possible, steps_for
 from hil.device.board import Board
 from hil.device.calibration import as_simulated
 from hil.device.recording import RecordingCutShort, record
 from hil.device.stream import Arrival
+from hil.emulator.routine import timeline
 from hil.emulator.scenes import STRANGER, is_simulated
 from hil.errors import BoardError
-from kinematics import ACTIVITIES
 from simradar.data.recording import EMPTY
 from simradar.errors import InputError
 from simradar.files import exclusive
 from simradar.learn.model import Model
 from simradar.radar import Radar
-from simradar.settings import unknown
 from simradar.synth.floor_plan import is_overhead
 from simradar.tracking.people import people_in
 
 EMPTY_S = (5.0, 10.0)  # the least and the most
 MAX_SECONDS = 600.0
 EMULATED_WALKERS = 3
-
-Step = tuple[str, str]  # activity and subject
 
 
 @dataclass
@@ -53,6 +51,7 @@ def validate(
     height_m: float | None = None,
     tilt_deg: float | None = None,
     activities: Sequence[str] = (),
+    falls: bool = False,
     subjects: Sequence[str] = (),
     seconds: float = 20.0,
     out: str | Path | None = None,
@@ -62,6 +61,7 @@ def validate(
 
     Without `radar`, the board runs the one that the first of `models` was trained for, or its preset.
     The first of `subjects` does every activity, and the others walk, for the identity models.
+    Nobody is asked to fall unless `falls` is set, or `activities` names a fall.
     """
     guide, started = guide or Guide(), datetime.now()
     radar = board.installed(choose_radar(board, radar, models, guide.say), height_m, tilt_deg)
@@ -70,11 +70,8 @@ def validate(
         raise InputError(f"--seconds must be above 0 and at most {MAX_SECONDS:g}, not {seconds:g}.")
     with exclusive(out):
         make_room(out)
-        activities = [activity for activity in dict.fromkeys(activities) if activity != EMPTY]
         chosen = choose_models(radar, models, activities, guide.say, guide.stage)
-        known = sorted({*ACTIVITIES, *(c for m in chosen.values() if not m.tells_people for c in m.classes)})
-        if strange := [activity for activity in activities if activity not in known]:
-            raise InputError(f"{unknown('activity', strange[0], known)} `hil record` takes any label.")
+        asked = chosen_activities(chosen.values(), radar, activities, falls, guide)
         walkers = list(subjects) or _walkers(board, chosen, guide)
         for run, model in list(chosen.items()):
             if model.tells_people and not models and not set(walkers) & set(model.classes):
@@ -82,8 +79,8 @@ def validate(
                 del chosen[run]
         # On the emulator a stranger does the activities, as the walkers may be in the training data.
         actor = STRANGER if board.firmware.emulated and not subjects else next(iter(walkers), "")
-        steps = _steps(radar, chosen, activities, actor, walkers)
-        steps = _possible(steps, board, are_named=bool(activities), guide=guide)
+        steps = steps_for(chosen.values(), asked, actor, walkers)
+        steps = possible(steps, board, are_named=bool(activities) or falls, guide=guide)
         if is_overhead(radar):
             guide.say("The radar looks down: go to and fro under it, 2 m each way, and exercise 1 m from it.")
         session = _record(
@@ -102,27 +99,6 @@ def _walkers(board: Board, models: dict[str, Model], guide: Guide) -> list[str]:
     return guide.who_walks(known) if known else []
 
 
-def _steps(
-    radar: Radar, models: dict[str, Model], activities: Sequence[str], actor: str, walkers: list[str]
-) -> list[Step]:
-    if not activities:
-        hidden = (EMPTY, "stand") if radar.detection.clutter_removal else (EMPTY,)
-        classes = (model.classes for model in models.values() if not model.tells_people)
-        activities = [name for name in itertools.chain(*classes) if name not in hidden]
-    walks = [("walk", name) for name in walkers or [actor] if any(m.tells_people for m in models.values())]
-    return list(dict.fromkeys([(EMPTY, actor), *((a, actor) for a in activities), *walks]))
-
-
-def _possible(steps: list[Step], board: Board, are_named: bool, guide: Guide) -> list[Step]:
-    """Without those that the emulator cannot act, which would be an empty room under another label."""
-    possible = [step for step in steps if board.firmware.can_show(step[0])]
-    if beyond := ", ".join(dict.fromkeys(step[0] for step in steps if step not in possible)):
-        if are_named or len(possible) == 1:
-            raise InputError(f"the emulator cannot act {beyond}. Use a board, or `hil emulate --replay`.")
-        guide.say(f"Leaving out {beyond}, which the emulator cannot act.")
-    return possible
-
-
 def _record(
     board: Board, radar: Radar, steps: list[Step], seconds: float, out: Path, name: str, guide: Guide
 ) -> Session:
@@ -130,17 +106,10 @@ def _record(
     try:
         board.start(radar, **(radar.mount.model_dump() if radar.mount else {}))
         next(board.arrivals())  # before anyone is sent across the room
-        for activity, subject in steps:
-            length_s, run = sorted([seconds, *EMPTY_S])[1] if activity == EMPTY else seconds, list[Arrival]()
-            label = "" if activity == EMPTY else subject
-            guide.begin(activity, label, length_s)
-            board.cue(activity, subject)
+        for step in steps:
+            run = list[Arrival]()
             try:
-                with guide.stage("Recording") as progress:
-                    path = record(
-                        board, out, seconds=length_s, subject=label, activity=activity, session=name,
-                        on_arrival=run.append, progress=progress,
-                    )  # fmt: skip
+                path = _take(board, step, seconds, out, name, guide, run)
             except RecordingCutShort as error:
                 path, session.failure = error.path, str(error)
             guide.end()
@@ -154,13 +123,42 @@ def _record(
     return session
 
 
+def _take(
+    board: Board, step: Step, seconds: float, out: Path, session: str, guide: Guide, run: list[Arrival]
+) -> Path:
+    """One recording, whose packets go into `run`. An event is cued when the recording reaches its time."""
+    activity, subject = step.activity, "" if step.activity == EMPTY else step.subject
+    script = timeline(activity) if step.is_event else None
+    if script:
+        seconds, cue_s = script.seconds, script.changes_s[0]
+        guide.prepare(activity, subject, cue_s)
+    else:
+        seconds, cue_s = sorted([seconds, *EMPTY_S])[1] if activity == EMPTY else seconds, math.inf
+        guide.begin(activity, subject, seconds)
+
+    def arrived(arrival: Arrival) -> None:
+        nonlocal cue_s
+        run.append(arrival)
+        if arrival.place - run[0].place >= cue_s * board.radar.frame_rate_hz:
+            cue_s = math.inf
+            guide.now(activity)
+
+    board.cue(activity, step.subject)
+    with guide.stage("Recording") as progress:
+        return record(
+            board, out, seconds=seconds, subject=subject, activity=activity, session=session, script=script,
+            on_arrival=arrived, progress=progress,
+        )  # fmt: skip
+
+
 def _check(board: Board, radar: Radar, models: dict[str, Model], session: Session, out: Path) -> Validation:
     empty, occupied = session.paths[:1], session.paths[1:]
     everyone = list(people_in(occupied, empty))
     link = [Finding("board", False, session.failure)] if session.failure else []
     link += check_link(radar, session.runs, board.firmware.speed)
     link.append(check_velocity_step(radar, [people.person for people in everyone if people.person]))
-    simulator, comparison = check_simulator(radar, everyone, empty)
+    lasting = [people for people in everyone if people.recording.person_activity is None]
+    simulator, comparison = check_simulator(radar, lasting, empty)
     return Validation(
         folder=out,
         radar=radar,

@@ -1,6 +1,5 @@
 """Each command's arguments and printing."""
 
-import itertools
 import sys
 from contextlib import suppress
 from dataclasses import replace
@@ -10,12 +9,17 @@ from typing import Annotated
 import typer
 
 from hil.cli.common import (
+    Acted,
+    Acting,
     DataPort,
     Device,
     Emulate,
     ModelRadar,
     Models,
+    People,
     RadarName,
+    RecipeFile,
+    Room,
     Wanted,
     Yes,
     open_board,
@@ -23,6 +27,7 @@ from hil.cli.common import (
 )
 from simradar.cli.common import (
     BoardName,
+    EventLines,
     Height,
     Json,
     Tilt,
@@ -31,6 +36,7 @@ from simradar.cli.common import (
     new_app,
     note,
     print_json,
+    print_line,
     print_next,
     progress,
 )
@@ -48,9 +54,12 @@ def validate(
     model: Models = None,
     height: Height = None,
     tilt: Tilt = None,
-    activities: Annotated[str, typer.Option(help="With commas (default: all that the models know).")] = "",
+    activities: Annotated[
+        str, typer.Option(help="With commas (default: a short routine for the models).")
+    ] = "",
+    falls: Annotated[bool, typer.Option("--falls", help="Also ask for a fall, onto a thick mat.")] = False,
     subject: Annotated[str, typer.Option(help="Who does them; more names, with commas, only walk.")] = "",
-    seconds: Annotated[float, typer.Option(help="Of each activity.")] = 20.0,
+    seconds: Annotated[float, typer.Option(help="Of each activity that is no event.")] = 20.0,
     yes: Yes = False,
     emulate: Emulate = False,
     out: Annotated[Path | None, typer.Option(help="Default: a new folder under validation/.")] = None,
@@ -67,7 +76,7 @@ def validate(
         result = validation.validate(
             board, radar, model or (), height_m=height, tilt_deg=tilt,
             activities=list(map(activity_label, comma_list(activities))),
-            subjects=comma_list(subject), seconds=seconds, out=out,
+            falls=falls, subjects=comma_list(subject), seconds=seconds, out=out,
             guide=TerminalGuide(asks=is_real and not yes, counts_down=is_real),
         )  # fmt: skip
     if as_json:
@@ -143,25 +152,40 @@ def live(
     height: Height = None,
     tilt: Tilt = None,
     seconds: Annotated[float, typer.Option(help="Stop after this long.", show_default=False)] = float("inf"),
+    events: EventLines = False,
     emulate: Emulate = False,
+    activity: Acted = None,
+    room: Room = None,
+    recipe: RecipeFile = None,
+    people: People = None,
 ) -> None:
-    """Show the points from above, and each person's activity and name."""
+    """Show the points from above, each person's activity and name, and events such as a fall."""
     if not seconds > 0:
         raise InputError(f"--seconds must be above 0, not {seconds:g}.")
-    with open_board(
-        Wanted(device, data_port, emulate, radar, board_name, height, tilt, model or ())
-    ) as board:
+    acting = Acting(activity, room, recipe, people)
+    wanted = Wanted(device, data_port, emulate, radar, board_name, height, tilt, model or (), acting)
+    with open_board(wanted) as board:
         from hil.checks.live import Watcher
         from hil.checks.model_choice import choose_models, choose_radar, without_invented_people
-        from hil.cli.screen import show
+        from hil.cli import screen
 
-        settings = board.installed(choose_radar(board, radar, model or (), note), height, tilt)
+        settings = board.installed(choose_radar(board, wanted.named_radar(), model or (), note), height, tilt)
         chosen = choose_models(settings, model or (), say=note, stages=progress)
         watcher = Watcher(settings, chosen if model else without_invented_people(chosen, note))
-        views = watcher.views(board.start(settings, height_m=height, tilt_deg=tilt))
-        with suppress(KeyboardInterrupt):
-            frames = seconds * settings.frame_rate_hz
-            show(itertools.takewhile(lambda view: view.frame < frames, views), settings, str(board.firmware))
+        if events and not watcher.events:
+            raise InputError(f"{', '.join(chosen)}: no class is an event. Give --model ready:activity.")
+        frames = seconds * settings.frame_rate_hz
+        views = watcher.views(board.start(settings, height_m=height, tilt_deg=tilt), frames)
+        try:
+            with suppress(KeyboardInterrupt):
+                if events:
+                    for event in (event for view in views for event in view.events):
+                        print_line(screen.event_line(event))
+                else:
+                    screen.show(views, settings, str(board.firmware))
+        finally:  # also if the board fails
+            for event in watcher.finish():
+                print_line(screen.event_line(event)) if events else typer.echo(screen.announce(event))
 
 
 @app.command()
@@ -228,10 +252,10 @@ def emulate(
     sdk: Annotated[
         str | None, typer.Option(help="The demo's version: 1.1, 1.2 or 2.1 on an IWR1443, else 3.2 to 3.6.")
     ] = None,
-    activity: Annotated[
-        str | None, typer.Option(help="Always this (default: whatever hil asks for).")
-    ] = None,
-    people: Annotated[int, typer.Option(help="How many are in the simulated room.")] = 1,
+    activity: Acted = None,
+    room: Room = None,
+    recipe: RecipeFile = None,
+    people: People = None,
     replay: Annotated[
         Path | None, typer.Option(help="Play these recordings in place of a simulation.")
     ] = None,
@@ -244,16 +268,14 @@ def emulate(
     """Be a board on two pseudo-terminals, until Ctrl-C."""
     from hil.emulator.device import Emulator
     from hil.emulator.faults import Faults
-    from hil.emulator.scenes import Replay, Simulated
-    from simradar.synth.recipe import Recipe
+    from hil.emulator.scenes import Replay
 
-    if replay and people != 1:
-        raise InputError("--people is for a simulated room. Leave out either it or --replay.")
-    faults = Faults.named(comma_list(",".join(fault or ())))
-    played = Wanted(radar=radar, board=board_name).expected().mounted(height, tilt)
-    crowd = None if people == 1 else Recipe.checked({"people": people})
-    scene = Replay(replay, activity) if replay else Simulated(activity, crowd)
+    if replay and (flags := Acting(None, room, recipe, None if people == 1 else people).given):
+        raise InputError(f"{flags[0]} is for a simulated room. Leave out either it or --replay.")
+    faults, acting = Faults.named(comma_list(",".join(fault or ()))), Acting(activity, room, recipe, people)
+    played = Wanted(radar=radar, board=board_name, acting=acting).expected().mounted(height, tilt)
+    scene = Replay(replay, activity) if replay else acting.scene()
     with Emulator(scene, radar=played, sdk=sdk, faults=faults) as emulator, suppress(KeyboardInterrupt):
         typer.echo(f"Command port: {emulator.device}\nData port: {emulator.data_port}")
-        print_next("hil", "live", "--device", emulator.device)
+        print_next("hil", "live", "--device", emulator.device, *(["--radar", radar] if radar else []))
         emulator.wait()

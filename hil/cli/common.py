@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,7 +16,9 @@ from simradar.errors import InputError
 
 if TYPE_CHECKING:
     from hil.device.board import Board
+    from hil.emulator.scenes import Simulated
     from simradar.radar import Radar
+    from simradar.synth.recipe import Recipe
 
 Device = Annotated[
     str | None, typer.Option(help="The command port, such as /dev/ttyACM0 or COM4 (default: the only board).")
@@ -37,6 +40,49 @@ Models = Annotated[
     typer.Option("--model", help="A run's folder; may repeat (default: the latest that suit)."),
 ]
 Yes = Annotated[bool, typer.Option("--yes", help="Wait for no key.")]
+Acted = Annotated[
+    str | None,
+    typer.Option("--activity", help="What the emulator's person keeps doing, such as fall or daily."),
+]
+Room = Annotated[str | None, typer.Option(help="The emulator's room, such as bedroom or living_room.")]
+RecipeFile = Annotated[
+    Path | None,
+    typer.Option("--recipe", help="A recipe for the emulator: its radar, room, and script or activities."),
+]
+People = Annotated[int | None, typer.Option(help="How many are in the emulator's room (default: 1).")]
+
+
+@dataclass(frozen=True)
+class Acting:
+    """What the flags say of the emulator's room and its people."""
+
+    activity: str | None = None
+    room: str | None = None
+    recipe: Path | None = None
+    people: int | None = None
+
+    @property
+    def given(self) -> list[str]:
+        return [f"--{name}" for name, value in asdict(self).items() if value is not None]
+
+    @cached_property
+    def _settings(self) -> Recipe | None:
+        from simradar.synth.recipe import as_ordered
+
+        if self.room is None and self.recipe is None and self.people in (None, 1):
+            return None
+        return as_ordered(self.recipe, {"people": self.people, "room": self.room and {"preset": self.room}})
+
+    def scene(self) -> Simulated:
+        from hil.emulator.scenes import Simulated
+
+        return Simulated(self.activity, self._settings)
+
+    def radar(self) -> Radar | None:
+        radars = self._settings.radars if self._settings else ()
+        if len(radars) > 1:
+            raise InputError(f"{self.recipe}: has {len(radars)} radars. Choose the emulator's with --radar.")
+        return radars[0] if radars else None
 
 
 @dataclass(frozen=True)
@@ -51,6 +97,10 @@ class Wanted:
     height: float | None = None
     tilt: float | None = None
     models: Sequence[str | Path] = ()
+    acting: Acting = Acting()
+
+    def named_radar(self) -> str | Radar | None:
+        return self.radar or self.acting.radar()
 
     def expected(self) -> Radar:
         """As far as the flags alone tell. The emulator is this radar's board."""
@@ -58,8 +108,8 @@ class Wanted:
         from simradar.radar import Radar
         from simradar.ti.boards import board_named
 
-        if self.radar:
-            return Radar.load(self.radar, self.board)
+        if named := self.named_radar():
+            return Radar.load(named, self.board)
         if self.board:
             return preset_for(board_named(self.board))
         if self.models:
@@ -91,10 +141,11 @@ def open_ports(wanted: Wanted) -> Iterator[tuple[str | None, str | None]]:
 
             if any(ports):
                 raise InputError("--emulate opens no port. Leave out either it, or --device and --data-port.")
-            emulator = stack.enter_context(
-                Emulator(radar=wanted.expected().mounted(wanted.height, wanted.tilt))
-            )
+            radar = wanted.expected().mounted(wanted.height, wanted.tilt)
+            emulator = stack.enter_context(Emulator(wanted.acting.scene(), radar=radar))
             ports = emulator.device, emulator.data_port
+        elif flags := wanted.acting.given:
+            raise InputError(f"{flags[0]} is for the emulator. Add --emulate, or leave it out.")
         try:
             yield ports
         except KeyboardInterrupt as interruption:

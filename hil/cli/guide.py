@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 from hil.checks.guide import Guide, Progress
+from hil.checks.steps import is_fall
 from simradar.cli.common import note, progress
 
 COUNTDOWN_S = 5
@@ -15,7 +16,23 @@ INSTRUCTIONS = {
     "jog": "Jog towards the radar and away again, between 1 and 5 m.",
     "limp": "Walk towards the radar and away again with one stiff leg, between 1 and 5 m.",
     "stand": "Stand facing the radar, about 2 m away.",
+    "sit": "Sit on a chair that faces the radar, about 2 m away.",
+    "lie": "Lie on a mat, about 2 m from the radar.",
+    "other": "Face the radar, about 2 m away, and move freely: reach, gesture and lean.",
 }
+# Where to wait, and what to do at the cue.
+EVENT_INSTRUCTIONS = {
+    "sit_down": ("Stand before a chair that faces the radar", "sit down, and stay seated"),
+    "stand_up": ("Sit on a chair that faces the radar", "stand up, and stay there"),
+    "bend": ("Take any chair away, and stand facing the radar", "pick something up from the floor"),
+    "lie_down": ("Stand beside a mat", "lie down on it, and stay there"),
+    "get_up": ("Lie on a mat", "get up, and stand there"),
+    "fall": ("Stand beside the mat", "let yourself fall onto it, and stay down"),
+}
+FALL_WARNING = (
+    "A fall can injure you. Do this only if you are fit, onto a thick mat that is clear of furniture, and "
+    "with someone at hand. Ctrl-C stops."
+)
 
 
 class TerminalGuide(Guide):
@@ -40,6 +57,20 @@ class TerminalGuide(Guide):
         instruction = INSTRUCTIONS.get(activity, "Face the radar, about 2 m away, and keep doing it.")
         title = " ".join(filter(None, [subject, activity or "unlabelled"]))
         note(f"\n{title}, {seconds:g} s. {instruction if activity else ''}")
+        self._wait(activity)
+
+    def prepare(self, event: str, subject: str, wait_s: float) -> None:
+        where, what = EVENT_INSTRUCTIONS.get(event, ("Stand facing the radar", "do it once"))
+        note(f"\n{f'{subject} {event}'.strip()}, once. {where}, about 2 m away, and wait there.")
+        note(f"The bell rings as the recording starts, and again {wait_s:g} s later. Only then, {what}.")
+        self._wait(event, "Wait.")
+
+    def now(self, event: str) -> None:
+        note(f"Now: {event}." + "\a" * self.counts_down)
+
+    def _wait(self, activity: str, word: str = "Go!") -> None:
+        if is_fall(activity):
+            note(FALL_WARNING)
         if self.asks:
             note(f"Press Enter; the bell rings {COUNTDOWN_S} s later.")
             sys.stdin.readline()
@@ -47,7 +78,7 @@ class TerminalGuide(Guide):
             for left_s in range(COUNTDOWN_S, 0, -1):
                 print(left_s, end=" ", file=sys.stderr, flush=True)
                 time.sleep(1)
-            note("Go!\a")
+            note(f"{word}\a")
 
     def end(self) -> None:
         if self.counts_down:

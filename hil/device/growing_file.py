@@ -16,7 +16,7 @@ class GrowingFile:
     """An HDF5 file is not safe while it is written to, so there are two: one in view, and a hidden spare.
 
     Frames go into the spare, and then the two change places. Each frame is thus written twice, however long
-    the recording grows. Only points are appended.
+    the recording grows. Only points and their frames' labels are appended.
     """
 
     def __init__(self, path: Path) -> None:
@@ -53,10 +53,10 @@ class GrowingFile:
         with self._spare.open("r+b") as stream:
             with h5py.File(stream, "r+", rdcc_nbytes=0) as file:
                 for piece in self._not_in_spare:
-                    for name in ("time_s", "point_counts", "points"):
+                    for name in {"time_s", "point_counts", "points", "person_activity"}.intersection(file):
                         rows, end = getattr(piece, name), len(file[name])
                         file[name].resize(end + len(rows), axis=0)
-                        file[name][end:] = rows
+                        file[name][end:] = rows.astype(file[name].dtype)
             stream.flush()
             os.fsync(stream.fileno())
         self._not_in_spare = []

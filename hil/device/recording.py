@@ -16,6 +16,7 @@ from hil.device.board import Board
 from hil.device.growing_file import GrowingFile
 from hil.device.stream import Arrival
 from hil.errors import STOP_SIGNALS, BoardError
+from kinematics import Script
 from simradar.data.frames import MAX_FRAMES
 from simradar.data.readers.uart import packets_recording
 from simradar.errors import InputError
@@ -46,12 +47,13 @@ def record(
     subject: str = "",
     activity: str = "",
     session: str | None = None,
+    script: Script | None = None,
     on_arrival: Callable[[Arrival], None] | None = None,
     progress: Callable[[float, float], None] | None = None,
 ) -> Path:
     """Record from now on into a new file in `out`: by default data/real, or data/emulated for the emulator.
 
-    The session is today's date unless given.
+    The session is today's date unless given. A `script` of what is asked for, and when, labels each frame.
     """
     source = "emulated" if board.firmware.emulated else "real"
     frames, now = frames_in(seconds, board.radar.frame_rate_hz), datetime.now()
@@ -104,6 +106,8 @@ def record(
                 [a.place for a in batch if a.place < frames],
             )
             piece = packets_recording(packets, places, span, board.radar, board.radar.frame_rate_hz)
+            if script:
+                piece = replace(piece, person_activity=script.activity_at(piece.time_s)[:, None])
             try:
                 file.append(replace(piece, **labels))
             except OSError as error:

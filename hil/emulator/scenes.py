@@ -9,14 +9,16 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from hil.emulator.routine import as_asked
-from kinematics import ACTIVITIES
+from hil.emulator.routine import acting_once, as_asked
+from kinematics import ACTIVITIES, EVENTS
+from kinematics.activity import Routine
 from simradar.data.recording import EMPTY
 from simradar.data.store import find_recordings, load_recording, read_header
 from simradar.dsp.point_cloud import point_cloud
 from simradar.errors import InputError
 from simradar.radar import Radar
-from simradar.synth.recipe import Recipe
+from simradar.synth.recipe import Recipe, as_ordered, known_activity
+from simradar.synth.scripts import SCRIPT
 from simradar.synth.simulation import cubes
 from simradar.ti.boards import board_of, calibration_slots
 
@@ -39,24 +41,51 @@ class Scene(Protocol):
 
 
 class Simulated:
-    """A person who does what the host asks, unless `activity` fixes what they do."""
+    """A person who does what the host asks, unless `activity` fixes what they do.
 
-    def __init__(self, activity: str | None = None, recipe: Recipe | None = None) -> None:
-        self.recipe = recipe
-        self.activity = activity and Recipe.checked({"activities": [activity]}).activities[0]
+    Until the host asks, they follow the `recipe`'s script or take turns at its activities, or else walk.
+    An event that the host asks for happens once, at its cue. Any other keeps coming, between walks.
+    """
+
+    def __init__(self, activity: str | None = None, recipe: Recipe | str | Path | None = None) -> None:
+        self.recipe = None if recipe is None else as_ordered(recipe, {})
+        self.activity = activity and known_activity(activity)
         self.activities = None if activity else [*ACTIVITIES, EMPTY]
+        if self.recipe and self.recipe.motion:
+            raise InputError(
+                "the emulator acts no motion files. Generate the recipe, and use `hil emulate --replay`."
+            )
 
     def frames(self, radar: Radar, cue: tuple[str, str] | None) -> Iterator[Frame]:
-        activity, subject = cue or ("walk", "")
-        activity, recipe = self.activity or activity, self.recipe or as_asked(radar)
-        if reflector := re.fullmatch(r"reflector (\d\.\d+)", activity):
-            fixed = (0, float(reflector[1]), radar.assumed_mount.height_m, REFLECTOR_DBSM)
-            recipe = recipe.changed(room={"fixed": [fixed]})
-        activity = activity if activity in ACTIVITIES else EMPTY
+        asked, subject = cue or ("", "")
+        activity, recipe = self._acting(radar, asked)
         index = int((subject if is_simulated(subject) else STRANGER)[1:]) - 1
+        seconds = max(TAKE_S, recipe.seconds) if activity == SCRIPT else TAKE_S
         while True:
-            for adc in cubes(radar, activity, index, recording=TAKE, recipe=recipe, seconds=TAKE_S):
+            for adc in cubes(radar, activity, index, recording=TAKE, recipe=recipe, seconds=seconds):
                 yield Frame(point_cloud(radar, adc), adc)
+
+    def _acting(self, radar: Radar, asked: str) -> tuple[str, Recipe]:
+        asked, own = "" if self.activity else asked, self.recipe or Recipe()
+        if asked in EVENTS:
+            return SCRIPT, acting_once(asked, radar, self.recipe)
+        names = [named] if (named := self.activity or asked) else list(own.activities)
+        first, *others = names or [SCRIPT if own.script else "walk"]
+        if first in EVENTS:
+            others.append("walk")
+        roams = others or isinstance(
+            ACTIVITIES.get(first), Routine
+        )  # the guide's lane is too narrow for that
+        recipe = own if self.recipe or roams else as_asked(radar)
+        if reflector := re.fullmatch(r"reflector (\d\.\d+)", first):
+            fixed = (0, float(reflector[1]), radar.assumed_mount.height_m, REFLECTOR_DBSM)
+            return EMPTY, recipe.changed(room={"fixed": [fixed]})
+        if first == SCRIPT:
+            return first, recipe
+        company = [name for name in (*others, *own.company) if name in ACTIVITIES and not asked]
+        return first if first in ACTIVITIES else EMPTY, recipe.changed(
+            script=(), activities=(), company=company
+        )
 
 
 class Replay:

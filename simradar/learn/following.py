@@ -13,6 +13,7 @@ from simradar.learn.inputs.cutting import Window, windows_in
 from simradar.learn.inputs.signals import spectrogram_signal
 from simradar.learn.postures import Posture
 from simradar.learn.predictor import Answer, Evidence, Predictor
+from simradar.learn.scores import NOBODY
 from simradar.tracking.people import people_of
 from simradar.tracking.tracks import Track
 
@@ -34,6 +35,10 @@ class Follower:
         self._posture = Posture(predictor.classes, predictor.among)
         pooled = round(NAMING_S / preprocessing.hop_s) if predictor.gallery.people else 1
         self._pool = deque[Evidence](maxlen=pooled)
+
+    @property
+    def is_person(self) -> bool:
+        return self._posture.likeliest != NOBODY
 
     def take(self, windows: Sequence[Window], track: Track | None, last: bool = False) -> list[Step]:
         """The next windows of this person, who has a `track` unless they are in a spectrogram.

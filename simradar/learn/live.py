@@ -93,7 +93,13 @@ class LivePredictor:
         # Someone whom the tracker loses for a moment keeps their posture, and gives no event twice.
         oldest, ids = number - self.tracker.history_s / preprocessing.hop_s, {track.id for track in tracks}
         self._latest = {k: old for k, old in self._latest.items() if k in ids or old.number > oldest}
-        return [self._person(track, frames, number) for track in tracks]
+        people, things = [self._person(track, frames, number) for track in tracks], self.things
+        return [person for person in people if person.track.id not in things]
+
+    @property
+    def things(self) -> set[int]:
+        """The tracks that the model takes for `nobody`, such as a fan's. They are not among the people."""
+        return {track for track, latest in self._latest.items() if not latest.follower.is_person}
 
     def finish(self, tracks: Sequence[Track] | None = None, frames: int | None = None) -> list[Event]:
         """The events that are still to be given when the stream ends, such as a fall in its last second."""

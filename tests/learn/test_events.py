@@ -143,3 +143,13 @@ def test_a_twitch_does_not_change_a_posture_but_a_walk_does():
         for _ in range(4):
             posture.see({"walk": 1}, shown_share)
         assert posture.held()[0] == name
+
+
+def test_what_the_model_calls_nobody_is_not_among_the_people(run):
+    recording, seen = life(37, ("squat", 4)), {}
+    for name in ("squat", "nobody"):
+        classes = [name if old == "squat" else old for old in run.model.classes]
+        live = LivePredictor(replace(run.model, card=run.model.card.changed(classes=classes)), 10)
+        *_, people = map(live.push, map(recording.frame_points, range(recording.frames)))
+        seen[name] = [person.label for person in people], live.things
+    assert seen == {"squat": (["squat"], set()), "nobody": ([], {0})}

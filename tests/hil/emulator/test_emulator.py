@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 import hil
 from hil.emulator.firmware import firmware_playing
-from hil.emulator.routine import as_asked
-from simradar import Radar, load_recording, save_recording, simulate
+from hil.emulator.routine import acting_once, as_asked, timeline
+from simradar import Radar, Recipe, load_recording, save_recording, simulate
+from simradar.synth.simulation import Simulation
 from simradar.ti.cfg_writer import write_cfg
 from simradar.ti.firmwares import XWR14XX_DEMO, XWR14XX_DEMOS, firmware_of
 from simradar.ti.packet_writer import write_packet
@@ -144,3 +145,16 @@ def test_below_a_ceiling_radar_the_routine_stays_in_view():
     radar = Radar.load("iwr6843-ceiling")
     walk = simulate(radar, "walk", seconds=3, recipe=as_asked(radar))
     assert (walk.point_counts > 0).mean() > 0.8
+
+
+@pytest.mark.parametrize("event", ["fall", "stand_up"])
+@pytest.mark.parametrize(
+    ("radar", "room"), [("iwr1443", None), ("iwr6843-ceiling", Recipe(room={"preset": "bedroom"}))]
+)
+def test_an_event_is_acted_when_the_guide_asks_for_it(event, radar, room):
+    radar, asked = Radar.load(radar), timeline(event)
+    (motion,) = Simulation(
+        recipe=acting_once(event, radar, room), radar=radar, activity="script"
+    ).scene.motions
+    assert motion.script.activities[:2] == asked.activities[:2] and motion.script.activities.count(event) == 1
+    assert motion.script.changes_s[0] == pytest.approx(asked.changes_s[0], abs=0.3)
