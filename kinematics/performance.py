@@ -167,6 +167,8 @@ def _plan_routes(
             starts_m = floor.sample_m(40, rng, _ELBOW_ROOM_M)
             if ACTIVITIES[script.activities[0]].travels:
                 starts_m[0] = floor.nearest_open_m(planned.start_m[None])[0]
+            if apart_m < 1.1 * PERSONAL_SPACE_M:  # in a crowd, those who come first must keep to the edge
+                starts_m = starts_m[np.argsort(-np.hypot(*(starts_m - floor.area.centre_m).T))]
             for other in routes:
                 starts_m = starts_m[np.hypot(*(starts_m - other.start_m).T) >= apart_m]
             if not len(starts_m):

@@ -39,9 +39,8 @@ def same_model(first, second):
 
 def test_after_ctrl_c_the_same_call_goes_on_to_the_same_weights(toy_run, toy_folder, tmp_path):
     with pytest.raises(KeyboardInterrupt):
-        train(
-            toy_folder, out=tmp_path, epochs=3, stages=at_step(12, lambda: signal.raise_signal(signal.SIGINT))
-        )
+        ctrl_c = at_step(12, lambda: signal.default_int_handler(signal.SIGINT, None))
+        train(toy_folder, out=tmp_path, epochs=3, stages=ctrl_c)
     assert not (tmp_path / "model.safetensors").exists()
     resumed = train(toy_folder, out=tmp_path, epochs=3, stages=at_step(1, lambda: pytest.fail("began again")))
     assert same_model(resumed, toy_run) and not (tmp_path / "checkpoint.safetensors").exists()

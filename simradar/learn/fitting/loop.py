@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.modules.batchnorm import _BatchNorm
 from torch.nn.parallel import DistributedDataParallel
 
 from simradar.errors import InputError
@@ -28,6 +29,7 @@ from simradar.learn.tensor_file import read_tensors, write_tensors
 from simradar.progress import Progress
 
 CHECKPOINT_EVERY_S = 10.0
+NORM_MOMENTUM = 0.1
 # What changes a class is looked for after these shares of the epochs: the first searches teach the rest.
 SEARCHES = (0.2, 0.35, 0.5)
 CLEARLY_BETTER = 3.0  # standard errors by which an earlier epoch must beat a later one to be kept
@@ -88,6 +90,9 @@ class Trainer:
         rate, decay = self.training.peak_rate(type(network)), self.training.weight_decay
         self.optimiser = torch.optim.AdamW(learning, rate, weight_decay=decay, fused=True)
         self.augmentation = self.windows.task.augmentation.changed(**self.training.augmentation or {})
+        self.searches = self.windows.task.suits_augmentation
+        self.searches &= not (self.training.frozen or self.training.shuffle_labels)
+        self.telling = [name for name in TELLING if name not in (self.training.augmentation or {})]
         self.labels = self.windows.labels
         if self.training.shuffle_labels:  # true labels must not pick the epoch either
             self.labels, self.validation = (
@@ -133,21 +138,23 @@ class Trainer:
         before = self.history[-2] if len(self.history) > 1 else {"mirror_images": None, "held": {}}
         images, held = before["mirror_images"], dict(before["held"])
         due = len(self.history) in {math.ceil(share * self.epochs) for share in SEARCHES}
-        if due and windows.task.suits_augmentation and not (training.frozen or training.shuffle_labels):
+        if due and self.searches:
             given = training.augmentation or {}
             if self.machine.leads and "mirror" not in given and windows.preprocessing.sees == "points":
                 images = mirror_images(self.model, windows).tolist()
-            for name in TELLING:
-                if self.machine.leads and name not in given:
-                    found = told_apart_by(name, self.augmentation, self.model, windows)
-                    held[name] = sorted({*held.get(name, ()), *found})
+            for name in self.telling if self.machine.leads else ():
+                found = told_apart_by(name, self.augmentation, self.model, windows)
+                held[name] = sorted({*held.get(name, ()), *found})
             images, held = self.machine.from_leader((images, held))
         epoch |= {"mirror_images": images, "held": held}
 
     def _batch(self, chosen: np.ndarray, seed: int) -> list[Tensor]:
         found, labels = self.history[-1] if self.history else {}, self.labels[chosen]
         rng, preprocessing = np.random.default_rng(seed), self.windows.preprocessing
-        windows, changes = self.windows.varied(chosen, self.augmentation, rng, found.get("held"))
+        held = found.get("held")
+        if self.searches and not held:  # a change that hid what tells classes apart could never be found out
+            held = dict.fromkeys(self.telling, range(len(self.card.classes)))
+        windows, changes = self.windows.varied(chosen, self.augmentation, rng, held)
         if images := found.get("mirror_images"):
             others = np.array(images)[labels]
             mirrored = (others != NONE) & (rng.random(len(labels)) < 0.5)
@@ -168,10 +175,13 @@ class Trainer:
         batches = machine.fed(lambda step: self._batch(draws[step], seeds[step]), self.steps)
         totals, loading_s, began = torch.zeros(2, device=machine.device), 0.0, time.perf_counter()
         shared.train(not training.frozen)
+        norms = [layer for layer in network.modules() if isinstance(layer, _BatchNorm) and not self.start]
         for step in range(self.steps):
             loading_s -= time.perf_counter()
             batch = next(batches)
             loading_s += time.perf_counter()
+            for norm in norms:  # or a short run would end with statistics that are still partly made up
+                norm.momentum = max(NORM_MOMENTUM, 1 / (epoch * self.steps + step + 1))
             with machine.mixed_precision(network.heavy):
                 loss, record = shared(*batch)
             self.optimiser.zero_grad()
