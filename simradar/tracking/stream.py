@@ -18,6 +18,7 @@ from simradar.tracking.background import (
     Points,
     as_points,
 )
+from simradar.tracking.doubles import Doubles, Everyone
 from simradar.tracking.paths import LOST_S
 from simradar.tracking.staying import Stay, waiting_at
 from simradar.tracking.tracks import Track, merged, track
@@ -48,7 +49,8 @@ class Tracker:
         # Until reflectors can have repeated, they would pass for people.
         self._settling = 0 if background else round(REPEAT_AFTER_S * frame_rate_hz) + 2 * MIN_REPEATS
         self._points = self._learned_at = self._asked_at = 0
-        self._latest: dict[int, tuple[Track, Stay]] = {}  # by id
+        self._latest: Everyone = {}
+        self._doubles = Doubles(frame_rate_hz)
         self._waited: set[int] = set()  # those of them who have been out of sight
         self._new_ids = count()
 
@@ -88,11 +90,12 @@ class Tracker:
             if hidden and self.frames <= stay.until(rate_hz):
                 everyone[person] = replace(one, id=person, centre_m=one.centre_m + before.centre_m[-1]), stay
                 self._waited.add(person)
+        everyone = self._doubles.removed_from(everyone, self.frames)
         self._latest, self._waited = everyone, self._waited & everyone.keys()
         self._asked_at = self.frames
         return [one for one, _ in everyone.values()]
 
-    def _recognised(self, seen: list[tuple[Track, Stay]]) -> dict[int, tuple[Track, Stay]]:
+    def _recognised(self, seen: list[tuple[Track, Stay]]) -> Everyone:
         """By id: the one that most of their points had, else that of who waited there, else a new one."""
         seen = sorted(seen, key=lambda pair: self._is_settled(pair[1]))
         ids: list[int | None] = []

@@ -118,6 +118,21 @@ def test_a_visitor_comes_and_goes_while_someone_lies_unseen_for_an_hour(rng):
     assert spans == [(0, len(counts)), (470, 590)]
 
 
+@pytest.mark.parametrize(("shown_s", "left"), [(3.5, [0]), (7, [0, 1])])
+def test_in_a_stream_what_shows_only_briefly_beside_someone_does_not_stay(rng, shown_s, left):
+    second = [NOTHING] * 200 + body(rng, 2, 5, round(shown_s * RATE_HZ))
+    second += [NOTHING] * (900 - len(second))
+    there = streamed(frames_of(*merged(body(rng, -1, 2, 900), second)[:2]))
+    assert [0, 1] in map(sorted, there) and sorted(there[-1]) == left
+
+
+def test_in_a_stream_the_other_end_of_a_lying_body_leaves_with_it(rng):
+    head = body(rng, 0, 3, 300) + [NOTHING] * 200
+    feet = [NOTHING] * 120 + body(rng, 1.2, 3.3, 180) + body(rng, 1.2, lambda t: 3.3 + 0.5 * t, 200)
+    there = streamed(frames_of(*merged(head, feet)[:2]), every=10)
+    assert max(map(len, there)) == 2 and len(there[-1]) == 1
+
+
 def test_a_slow_walker_who_leaves_is_gone(rng):
     frames = body(rng, lambda t: 0.45 * t, 3, 160, points=12) + [NOTHING] * 200
     (found,) = track(*merged(frames)[:2], RATE_HZ)
