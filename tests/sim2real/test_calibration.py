@@ -5,12 +5,16 @@ import pytest
 from pytest import approx
 
 import kinematics
-from simradar import InputError, Radar, Recipe, calibrate, save_recording, simulate
+from simradar import InputError, Radar, Recipe, Recording, calibrate, save_recording, simulate
+from simradar.data.excerpts import catalogue
+from simradar.dsp.beams import channel_places
 from simradar.radar.parts import Mount
 from simradar.sim2real.calibration.chip import radar_from_steps, with_detection_traits
-from simradar.sim2real.calibration.closing import closed
-from simradar.sim2real.calibration.layout import contradicting_mount, room_of
+from simradar.sim2real.calibration.closing import _best_move, closed
+from simradar.sim2real.calibration.fit import ONE_BOARD, _sample
+from simradar.sim2real.calibration.layout import contradicting_mount, placement_of, room_of, travels
 from simradar.sim2real.calibration.levels import FIRST_SUBJECT
+from simradar.synth.simulation import cubes
 from simradar.tracking.people import people_in
 
 LANE = [(0.6, 1.5), (1.0, 1.5), (1.0, 4.5), (0.6, 4.5)]
@@ -110,3 +114,46 @@ def test_the_closing_rounds_mend_a_recipe_that_is_too_faint(monkeypatch):
     faint = recipe.changed(radars=[truth.changed(receiver={"losses_db": 13})])
     fitted = closed(faint, ["walk"], [p.person for p in people_in(walks)], 2, 1, lambda done, total: None)
     assert fitted.radars[0].receiver.losses_db == approx(truth.receiver.losses_db, abs=2.5)
+
+
+def test_no_metre_is_given_up_for_the_others():
+    errors = np.array([4.0, 0, 0, 0, 0, 0])
+    assert abs(errors + _best_move(np.ones((6, 1)), errors)).max() < 2.6  # least squares leaves 3.3
+
+
+def test_a_long_recording_is_used_whole(iwr1443):
+    (short,) = unlabelled(iwr1443, 1, 0.1)
+    counts = np.r_[short.point_counts, np.zeros(10_000 - short.frames, np.int32)]
+    long = Recording(
+        frame_rate_hz=20, time_s=np.arange(10_000) / 20, points=short.points, point_counts=counts
+    )
+    assert [(excerpt.start, excerpt.stop) for excerpt in _sample(catalogue([long]))] == [(0, 10_000)]
+
+
+def test_walks_below_a_ceiling_radar_are_told_in_the_rooms_frame():
+    radar = Radar.load("iwr6843-ceiling").changed(frame={"loops": 32})
+
+    def walker(area_m, route):
+        walk = simulate(radar, seconds=8, placement={"area_m": area_m, "route": route})
+        return next(people_in([walk])).person
+
+    along = walker([(-0.2, -1.8), (0.2, -1.8), (0.2, 1.8), (-0.2, 1.8)], "straight")
+    lane = placement_of([along], [], radar)
+    assert travels(along) and lane["route"] == "straight"
+    assert np.array(lane["area_m"])[:, 1].min() < -1
+    around = walker([(-1.5, -1.5), (1.5, -1.5), (1.5, 1.5), (-1.5, 1.5)], "loop")
+    assert placement_of([around], [], radar)["route"] == "any"
+
+
+@pytest.mark.parametrize("name", ["iwr6843-tracking", "iwr6843-ods", "iwr6843-aop"])
+def test_the_one_boards_errors_point_nowhere(name):
+    radar = Radar.load(name)
+    quiet = {"noise": False, "phase_noise": False, "leakage": False}
+    recipe = Recipe.checked({"variation": ONE_BOARD, "physics": quiet})
+    faulty, ideal = (
+        (next(cubes(radar, "empty", recipe=recipe.changed(physics={"channel_errors": on}))) @ [1, 1j])
+        for on in (True, False)
+    )
+    turns = np.angle((faulty * ideal.conj()).sum(axis=(0, 3))).ravel() / (2 * np.pi)
+    sines = np.linalg.lstsq(np.c_[channel_places(radar), np.ones(12)], turns)[0][:2]
+    assert turns.std() > 10 / 360 and np.degrees(abs(sines)).max() < 1

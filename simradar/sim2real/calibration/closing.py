@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import joblib
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import least_squares
 
 from simradar.progress import Progress
 from simradar.sim2real.body_statistics import QUANTILES, Values, body_samples, points_against_range, pooled
@@ -20,8 +21,8 @@ from simradar.tracking.tracks import Track
 
 WALK_S = 6.0
 # How far each knob is turned to find its slope. Moving it three times as far counts as one unit of error.
-STEPS = {"signal_db": 2.0, "threshold_db": 0.4, "diffuse_db": 2.0, "log_phase_error": 0.15}
-CORRECTIONS = 3
+STEPS = {"signal_db": 2.0, "threshold_db": 0.4, "diffuse_db": 2.0, "arms_db": 2.0, "log_phase_error": 0.15}
+CORRECTIONS = 5
 CLOSING_ROUNDS = 1 + len(STEPS) + CORRECTIONS
 COUNT_TOLERANCE, SNR_TOLERANCE_DB = 0.1, 0.8
 LONGEST_MOVE = 3.0  # in steps
@@ -47,7 +48,7 @@ def closed(
             trial = turned(recipe, moves @ scale)
             synthetic = pooled(parallel(joblib.delayed(_walk)(trial, *case) for case in cases))
             found = np.r_[_errors(real, synthetic), moves / 3]
-            tried.append((np.nanmean(found**2) if synthetic else np.inf, moves, found))
+            tried.append((np.nanmean(found**4) if synthetic else np.inf, moves, found))
             return found
 
         start = errors(np.zeros(len(STEPS)))
@@ -55,13 +56,18 @@ def closed(
         for _ in range(CORRECTIONS):
             _, moves, found = min(tried, key=lambda trial: trial[0])
             known = np.isfinite(found + slopes.sum(axis=1))
-            change = np.linalg.lstsq(slopes[known], -found[known])[0]
-            change /= max(1, float(abs(change).max()) / LONGEST_MOVE)
+            change = _best_move(slopes[known], found[known])
             # Broyden's update: the next step starts from slopes that explain this one.
             surprise = np.nan_to_num(errors(moves + change) - found - slopes @ change)
-            slopes += np.outer(surprise, change) / max(change @ change, 1.0)
+            slopes += np.outer(surprise, change) / max(float(change @ change), 1.0)
     progress(CLOSING_ROUNDS, CLOSING_ROUNDS)
     return turned(recipe, min(tried, key=lambda trial: trial[0])[1] @ scale)
+
+
+def _best_move(slopes: NDArray[np.float64], errors: NDArray[np.float64]) -> NDArray[np.float64]:
+    """By the fourth powers of the errors. Their squares would give up one metre to flatter the others."""
+    start, reach = np.zeros(slopes.shape[1]), (-LONGEST_MOVE, LONGEST_MOVE)
+    return least_squares(lambda move: (errors + slopes @ move) ** 2, start, bounds=reach).x
 
 
 def _walk(recipe: Recipe, activity: str, subject: int) -> dict[str, Values]:

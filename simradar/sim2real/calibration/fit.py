@@ -24,15 +24,17 @@ from simradar.tracking.people import people_in
 from simradar.tracking.tracks import Track
 
 MAX_RECORDINGS = 100  # more would not move the fit
-MAX_FRAMES = 3000
+MAX_FRAMES = 100_000  # of them all
 WIDENINGS = 3  # one is not enough where a lane ends in a point
 CLIPS_PER_WALK = 5  # sizes the closing rounds
+TRIAL_RATE_HZ = 6.0  # a walker is followed as well at this rate, and closer frames tell little more
 ON_THE_SPOT = ("squat", "jump", "jumping_jack", "boxing")
 # A fit is to a few people on a few days, so the recipe ranges around it.
 SPREAD = {"height_m": (-0.1, 0.1), "tilt_deg": (-3.0, 3.0), "threshold_db": (-1.0, 1.0)}
 # A Capon scan takes a board's errors for another direction and cancels the echo, so they set its SNR. Boards
-# differ too much in that for a mix of them to resemble any one.
-ONE_BOARD = {"board": 0, "phase_error_deg": 20.0, "gain_error_db": 1.0}
+# differ too much in that for a mix of them to resemble any one. This pattern of errors has next to no slope
+# across the antennas of an ISK, ODS or AOP, so making it larger does not move the points.
+ONE_BOARD = {"board": 1450, "phase_error_deg": 20.0, "gain_error_db": 1.0}
 log = logging.getLogger("simradar")
 
 
@@ -104,15 +106,22 @@ def calibrate(
         )
 
     jobs = jobs or joblib.cpu_count()
+    stride = max(1, int(start.frame_rate_hz / TRIAL_RATE_HZ)) if gaits and len(groups) == 1 else 1
+    recipe = _with_period(recipe, stride * start.frame.period_s)
     fitted = fit_levels(recipe, list(groups.values()), as_snr, held, clips, rounds, jobs, report(0))
     pace = fitted.placement.pace[0]
     fitted = fitted.changed(
         variation=SPREAD, placement={"pace": (max(0.3, 0.7 * pace), max(1.0, 1.1 * pace))}
     )
     if gaits:
-        fitted = closed(fitted, gaits, walkers, max(2, clips // CLIPS_PER_WALK), jobs, report(rounds))
+        walks = max(2, stride * clips // CLIPS_PER_WALK)
+        fitted = closed(fitted, gaits, walkers, walks, jobs, report(rounds))
     seen = Seen.of(sample, every_s=2 * GAP_S)  # as few marks as leave no frame between them unseen
-    return fitted.changed(fitted_to=seen.spans, fitted_marks=seen.marks)
+    return _with_period(fitted, start.frame.period_s).changed(fitted_to=seen.spans, fitted_marks=seen.marks)
+
+
+def _with_period(recipe: Recipe, period_s: float) -> Recipe:
+    return recipe.changed(radars=[recipe.radars[0].changed(frame={"period_s": period_s})])
 
 
 def _mount(stated: Mount | None, start: Radar, walkers: Sequence[Track]) -> tuple[Mount, tuple[str, ...]]:
@@ -150,8 +159,9 @@ def _sample(excerpts: Sequence[Excerpt]) -> list[Excerpt]:
     if len(kinds) > 1:
         listed = ", ".join(f"{name} at {rate} frames/s" for name, rate in sorted(kinds))
         raise InputError(f"these recordings come from several radars ({listed}). Calibrate one at a time.")
-    sample = []
-    for excerpt in excerpts[:: -(-len(excerpts) // MAX_RECORDINGS) or 1]:
-        start = excerpt.start + max(0, excerpt.stop - excerpt.start - MAX_FRAMES) // 2
-        sample.append(excerpt.cut(start, min(excerpt.stop, start + MAX_FRAMES)))
+    spaced, sample = excerpts[:: -(-len(excerpts) // MAX_RECORDINGS) or 1], []
+    for excerpt in spaced:
+        most = MAX_FRAMES // len(spaced)
+        start = excerpt.start + max(0, excerpt.stop - excerpt.start - most) // 2
+        sample.append(excerpt.cut(start, min(excerpt.stop, start + most)))
     return sample

@@ -37,9 +37,7 @@ LEVELLING_PATH_M = 1.5  # a shorter walk does not show the tilt
 
 def travels(track: Track) -> bool:
     """Whether the person is mostly on the move. Exercising people change their spot only now and then."""
-    return bool(
-        np.median(np.linalg.norm(track.velocity_mps[track.point_counts > 0, :2], axis=1)) > TRAVEL_MPS
-    )
+    return bool(np.median(np.linalg.norm(track.velocity_mps[track.point_counts > 0], axis=1)) > TRAVEL_MPS)
 
 
 def contradicting_mount(walkers: Sequence[Track], mount: Mount) -> Mount | None:
@@ -68,7 +66,8 @@ def placement_of(walkers: Sequence[Track], stayers: Sequence[Track], radar: Rada
     if walkers:
         centres_m = np.concatenate([track.centre_m[track.point_counts > 0] for track in walkers])
         placement["area_m"] = _outline(centres_m, radar, WALKING_MARGIN_M)
-        if 4 * np.sqrt(np.linalg.eigvalsh(np.cov(centres_m[:, :2].T))[0]) < LANE_M:
+        floor_m = (centres_m @ np.array(radar.assumed_mount.rotation))[:, :2]
+        if 4 * np.sqrt(np.linalg.eigvalsh(np.cov(floor_m.T))[0]) < LANE_M:
             placement |= {"route": "straight", "area_m": _outline(centres_m, radar, LANE_MARGIN_M)}
     return placement
 
