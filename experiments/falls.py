@@ -21,8 +21,9 @@ app = new_app()
 def main(
     model: Annotated[str, Argument(metavar="[RUN]", help="A model that knows `fall`.")] = "ready:activity",
     falls: Annotated[int, Option(min=1, help="For each mount, each by another person.")] = 200,
-    hours: Annotated[float, Option(min=0.08, help="Of daily life for each mount, 5 minutes a person.")] = 4,
+    hours: Annotated[float, Option(min=0.08, help="Of daily life for each mount, 5 minutes a person.")] = 5,
     seed: Annotated[int, Option(min=0, help="Of the people and rooms. Training uses seed 0.")] = 7,
+    live: Annotated[bool, Option("--live", help="Stream them as hil live would; much slower.")] = False,
     real: Annotated[Path | None, Option(help="Imported clips, of which some are labelled `fall`.")] = None,
     jobs: Annotated[int | None, Option(min=1, help="[default: one for each core]")] = None,
     out: Annotated[Path, Option(help="Keeps the test data for the next model.")] = Path("runs/falls-test"),
@@ -38,10 +39,10 @@ def main(
             study.bedrooms(mount, seed), falls, hours, out / mount, jobs, progress
         ):
             with progress(f"Watching {part[0].parent}") as update:
-                results.append(study.watch(detector, part, jobs, update))
+                results.append(study.watch(detector, part, live, jobs, update))
         columns[mount] = study.bedroom_figures(*results)
     rows = [[name, *(column[name] for column in columns.values())] for name in columns["wall"]]
-    print_table(["Synthetic bedrooms", *columns], rows)
+    print_table([f"Synthetic bedrooms, as {'streams' if live else 'files'}", *columns], rows)
     if clips:
         typer.echo()
         print_table(["Real clips", str(real)], clips.items())

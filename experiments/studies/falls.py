@@ -13,9 +13,11 @@ from simradar.data.recording import Recording
 from simradar.errors import InputError
 from simradar.learn.event_scores import PROMPT_S, EventScore, Outcome
 from simradar.learn.events import Event
+from simradar.learn.following import events_of, follow
 from simradar.learn.live import LivePredictor
 from simradar.learn.model import Model
 from simradar.learn.predict import predict
+from simradar.learn.predictor import Predictor
 from simradar.progress import Progress, Stages
 from simradar.radar import Radar
 from simradar.synth.generation import generate
@@ -40,7 +42,7 @@ class Fall:
 
 @dataclass(frozen=True)
 class Watched:
-    """What a stream of one recording gave."""
+    """What one recording gave."""
 
     falls: list[Fall]
     false_alarms: int
@@ -79,6 +81,12 @@ def check_unseen(model: Model, seed: int) -> None:
         )
 
 
+def filed_events(model: Model, excerpt: Excerpt) -> list[Event]:
+    """As `predict` and `evaluate` give them, from tracks that were made with hindsight."""
+    ((_, everyone),) = follow(Predictor(model), [excerpt])
+    return events_of(everyone)
+
+
 def streamed_events(model: Model, recording: Recording) -> list[Event]:
     """As `hil live` gives them, from the past alone. To save time, it asks only when a window ends."""
     live = LivePredictor(model, recording.frame_rate_hz, recording.mount, radar=recording.radar)
@@ -101,18 +109,21 @@ def is_visible(recording: Recording, outcome: Outcome) -> bool:
     return len(np.unique(fall.point_frames[fall.point_owner == 0])) >= VISIBLE_SHARE * fall.frames
 
 
-def watched(model: Model, excerpt: Excerpt) -> Watched:
+def watched(model: Model, excerpt: Excerpt, live: bool) -> Watched:
     recording, score = excerpt.load(), EventScore([FALL])
     with threadpool_limits(1):
-        score.add(excerpt, [event for event in streamed_events(model, recording) if event.activity == FALL])
+        events = streamed_events(model, recording) if live else filed_events(model, excerpt)
+    score.add(excerpt, [event for event in events if event.activity == FALL])
     falls = [Fall(outcome, is_visible(recording, outcome)) for outcome in score.outcomes]
     return Watched(falls, len(score.false_alarms), score.hours)
 
 
-def watch(model: Model, data: Data, jobs: int | None, progress: Progress | None = None) -> list[Watched]:
+def watch(
+    model: Model, data: Data, live: bool, jobs: int | None, progress: Progress | None = None
+) -> list[Watched]:
     excerpts, results = catalogue(data), []
     run = joblib.Parallel(jobs or joblib.cpu_count(), return_as="generator")
-    for result in run(joblib.delayed(watched)(model, excerpt) for excerpt in excerpts):
+    for result in run(joblib.delayed(watched)(model, excerpt, live) for excerpt in excerpts):
         results.append(result)
         if progress:
             progress(len(results), len(excerpts))
