@@ -12,12 +12,15 @@ from simradar.tracking.paths import SMOOTHING_S
 from simradar.tracking.tracks import Track
 
 TRAVELLING_MPS = 0.2
-RUNNING_MPS = 1.7
 MIN_TRAVEL_S, MIN_TRAVEL_M = 3.0, 1.0
 COHERENT_S = 2.0  # steps keep their phase over a bell this wide
 DRIFT_S = 0.5  # slower changes are those of range and aspect
 RATES_HZ = np.geomspace(*STEP_RATES_HZ, 240)
-USUAL_RATE = (0.5, 1.2, 2.2), (1.35, 1.8, 2.6)  # speeds in m/s, and the step rates that people take at them
+WALKING_RATE = (
+    (0.5, 1.2, 1.7),
+    (1.35, 1.8, 2.2),
+)  # speeds in m/s, and the step rates that walkers take at them
+JOGGING_HZ = 2.6
 USUAL_SPREAD = 0.17  # of the rate's logarithm
 
 Series = NDArray[np.float64]
@@ -46,18 +49,28 @@ def gait_measures(track: Track) -> Gait | None:
     seconds = float(travelling.sum() / rate_hz)
     if is_machine(np.linalg.norm(track.points[:, :3], axis=1), track.points[:, 3], track.point_counts):
         return Gait(mean_mps, seconds)
-    # Walkers step more slowly while they slow down; runners hardly do. On a clock that keeps their pace,
-    # the rhythm is steady.
-    pace = (speed_mps + cruising_mps) ** (0.5 if cruising_mps < RUNNING_MPS else 0.05)
-    clock_s = np.cumsum(pace) / pace[travelling].mean() / rate_hz
-
-    each_step, each_stride = (series * travelling for series in _series(track))
-    evidence = _evidence(each_step, clock_s, RATES_HZ) + 0.5 * _evidence(each_stride, clock_s, RATES_HZ / 2)
-    usual = np.exp(-0.5 * (np.log(RATES_HZ / np.interp(cruising_mps, *USUAL_RATE)) / USUAL_SPREAD) ** 2)
-    # What is usual only picks among the peaks, and does not move the one that it picks.
-    likeliest_hz = RATES_HZ[np.argmax((evidence - np.quantile(evidence, 0.3)) * usual)]
-    cadence_hz = float(RATES_HZ[np.argmax(evidence * (np.abs(RATES_HZ / likeliest_hz - 1) < 0.05))])
+    series = tuple(rows * travelling for rows in _series(track))
+    # Walkers step more slowly while they slow down; joggers hardly do, however slowly they go.
+    pace = speed_mps + cruising_mps
+    walking = _likeliest(
+        series, pace**0.5, travelling, rate_hz, float(np.interp(cruising_mps, *WALKING_RATE))
+    )
+    jogging = _likeliest(series, pace**0.05, travelling, rate_hz, JOGGING_HZ)
+    cadence_hz, _ = max(walking, jogging, key=lambda found: found[1])
     return Gait(mean_mps, seconds, cadence_hz, 2 * mean_mps / cadence_hz)
+
+
+def _likeliest(
+    series: tuple[Series, ...], pace: Series, travelling: NDArray[np.bool_], rate_hz: float, usual_hz: float
+) -> tuple[float, float]:
+    """A step rate and the evidence for it, on a clock that keeps this pace so that the rhythm is steady."""
+    (each_step, each_stride), clock_s = series, np.cumsum(pace) / pace[travelling].mean() / rate_hz
+    evidence = _evidence(each_step, clock_s, RATES_HZ) + 0.5 * _evidence(each_stride, clock_s, RATES_HZ / 2)
+    usual = np.exp(-0.5 * (np.log(RATES_HZ / usual_hz) / USUAL_SPREAD) ** 2)
+    # What is usual only picks among the peaks, and does not move the one that it picks.
+    likely = (evidence - np.quantile(evidence, 0.3)) * usual
+    near = np.abs(RATES_HZ / RATES_HZ[np.argmax(likely)] - 1) < 0.05
+    return float(RATES_HZ[np.argmax(evidence * near)]), float(likely.max())
 
 
 def _speed_mps(track: Track) -> Series:
