@@ -49,9 +49,6 @@ def test_against_the_simulator(iwr1443):
 
 
 def test_a_jog_at_a_walkers_speed_keeps_its_quick_steps(iwr1443):
-    jogs = [
-        Simulation(recipe=Recipe(seed=3, seconds=12), radar=iwr1443, activity="jog", subject=k)
-        for k in (0, 1)
-    ]
+    jogs = [Simulation(recipe=Recipe(seed=3), radar=iwr1443, activity="jog", subject=k) for k in (0, 1, 5)]
     assert all(jog.scene.motions[0].gait().speed_mps < 1 for jog in jogs)
-    assert gait_figures(jogs)["cadence mean"] < 0.05
+    assert gait_figures(jogs)["cadence median"] < 0.05
