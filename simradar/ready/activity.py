@@ -27,10 +27,10 @@ SEED = 77_000_000  # of the people; far from any that a user's test would draw
 INSTALLATIONS, RECORDINGS_EACH = 6000, 3
 # Each one's share of the recordings, and its seconds.
 REPERTOIRE = {
-    "walk": (10, 10), "jog": (5, 9), "limp": (3, 9), "squat": (6, 12), "jump": (4, 8), "jumping_jack": (4, 8),
-    "boxing": (4, 8), "stand": (2, 10), "other": (14, 12), "sit": (1.5, 10), "lie": (1.5, 10),
-    "sit_down": (4, 8), "stand_up": (3, 8), "lie_down": (5, 10), "get_up": (3, 11), "bend": (6, 8),
-    "fall": (15, 8), "daily": (3, 60), EMPTY: (3, 10),
+    "walk": (9, 7), "jog": (6, 6), "limp": (3, 6), "squat": (8, 8), "jump": (6, 5), "jumping_jack": (6, 5),
+    "boxing": (5, 5), "stand": (1.5, 6), "other": (13, 8), "sit": (1, 6), "lie": (1, 6),
+    "sit_down": (4, 6), "stand_up": (3, 6), "lie_down": (5, 9), "get_up": (2.5, 9), "bend": (6, 6),
+    "fall": (15, 6), "daily": (2, 40), EMPTY: (2, 6),
 }  # fmt: skip
 NOT_PEOPLE = {"fan": 2, "oscillating_fan": 2, "ceiling_fan": 1, "curtain": 2, "cart": 2, "vacuum": 1}
 PREPROCESSING = Preprocessing(

@@ -13,10 +13,10 @@ from simradar.synth.recipe import Recipe
 
 BOARDS = {
     "iwr1443": 28, "iwr1843": 16, "iwr6843": 16, "iwr6843-aop": 10, "iwr6843-ods": 8, "iwr1642": 4,
-    "iwr6843-tracking": 13, "iwr6843-ceiling": 5,
+    "iwr6843-tracking": 9, "iwr6843-ceiling": 3,
 }  # fmt: skip
 WIDE_BOARDS = ("iwr6843-aop", "iwr6843-ods")  # they see far up and down, and so suit a ceiling
-FRAME_RATES_HZ = {10: 60, 20: 14, 30: 6, 15: 8, 8: 7, 5: 5}
+FRAME_RATES_HZ = {10: 66, 20: 8, 30: 5, 15: 5, 8: 10, 5: 6}
 ROOMS = {"lab": 55, "bedroom": 22, "living_room": 11, "corridor": 6, "open": 6}
 CHIRPING_SHARE = 0.7  # of a frame, at most
 VARIATION = {
@@ -39,7 +39,7 @@ def _between(low: float, high: float, rng: np.random.Generator) -> float:
 def draw_installation(rng: np.random.Generator) -> Recipe:
     """A recipe with one radar. Its seed, activities and lengths are the caller's to set."""
     radar = _draw_radar(rng)
-    far_m = min(_between(2.6, 7.5, rng), reach_m(radar) - 0.45)
+    far_m = min(_between(2.3, 7, rng), reach_m(radar) - 0.45)
     below_m = radar.assumed_mount.height_m - 1  # a high radar looks over the heads of those nearest
     near_m = min(max(rng.uniform(0.6, 1.6), below_m), far_m - 1.2)
     wedge = {"range_m": (near_m, far_m), "azimuth_deg": rng.uniform(12, 50)}
@@ -55,6 +55,7 @@ def draw_installation(rng: np.random.Generator) -> Recipe:
             | {"route": "any", "facing_deg": pick({25: 4, 90: 2, 180: 4}, rng), "pace": (0.55, 1.3)},
             "room": room,
             "variation": VARIATION | {"phase_error_deg": (phase_deg, phase_deg)},
+            "physics": {"skin_points": 160},  # fewer than usual, to save time
             "stroke": 0.25,
             "frailty": pick({(0.0, 0.0): 75, (0.0, 1.0): 25}, rng),
         }
@@ -79,14 +80,14 @@ def _demo(radar: Radar, rng: np.random.Generator) -> Radar:
     """As TI's Visualizer sets one up. Half the samples at half the rate cost less, and lose only reach."""
     chirp, rate_hz = radar.chirp, pick(FRAME_RATES_HZ, rng)
     sweep = 1 if rng.random() < 0.6 else _between(0.3, 1, rng)
-    samples = pick({128: 8, 256: 2 * (sweep == 1), 64: 8 * (sweep < 0.5)}, rng)
-    loops = pick({16: 58, 32: 32, 64: 10}, rng)
-    top_mps = rng.uniform(0.9, 1.3) if rng.random() < 0.3 else _between(1.5, 6, rng)
+    samples = pick({128: 9, 256: int(sweep == 1), 64: 8 * (sweep < 0.5)}, rng)
+    loops = pick({16: 72, 32: 24, 64: 4}, rng)
+    top_mps = _between(*pick({(0.9, 1.3): 3, (1.3, 4): 4, (4, 5.5): 3}, rng), rng)
     period_s = min(radar.wavelength_m / (4 * top_mps), CHIRPING_SHARE / (rate_hz * loops)) / radar.tx
     detection: dict[str, Any] = {
         "cfar": pick({"smallest": 8, "average": 2}, rng),
         "threshold_db": rng.uniform(8, 19),
-        "clutter_removal": rng.random() < 0.55,
+        "clutter_removal": rng.random() < 0.5,
         "group_range": rng.random() < 0.3,
         "group_doppler": rng.random() < 0.55,
         "second_peak_ratio": pick({0.5: 3, 1.0: 1}, rng),

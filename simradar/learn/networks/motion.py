@@ -7,7 +7,7 @@ from kinematics import JOINTS
 from simradar.learn.networks.base import Network
 from simradar.learn.networks.points import CosineHead, packed
 
-POINT_WIDTH, TIME_WIDTH, EMBEDDING = 64, 128, 128
+POINT_WIDTH, TIME_WIDTH, EMBEDDING = 64, 96, 128
 POINT_FEATURES, FRAME_FEATURES = 12, 14
 DILATIONS = (1, 2, 4, 8, 1)
 UNFOLDED_MPS = 20.0  # stands for the top speed of a radar that is not known
