@@ -4,7 +4,7 @@ VENV ?= .venv
 TORCH ?= torch
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench ready
 
 demo: $(VENV)/installed
 	$(BIN)/simradar generate --subjects 5
@@ -22,6 +22,10 @@ lint: $(VENV)/installed
 bench: $(VENV)/installed
 	$(BIN)/pip install -q -e ".[peers]"
 	$(BIN)/pytest -q tests/benchmarks
+
+ready: $(VENV)/installed
+	$(BIN)/simradar remake --out runs/remade
+	cp runs/remade/model.safetensors simradar/ready/activity.safetensors
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -22,6 +22,7 @@ from .learn.train import train as train
 from .radar import Radar as Radar
 from .render.points import render_points as render_points
 from .report.preview import show as show
+from .sim2real.adapt import adapt as adapt
 from .sim2real.calibration.fit import calibrate as calibrate
 from .sim2real.compare import compare as compare
 from .sim2real.mixed import train_mixed as train_mixed

@@ -26,11 +26,13 @@ app = new_app()
 
 DEFAULT_DATA = Path("data/synthetic"), Path("data/real")
 MODEL_HELP = (
-    "points, gait, mc3dcnn or sc3dcnn for point clouds; mcl, mcl-narrow, idrad-cnn, alexnet, multiscale or "
-    "resnet50 for either kind of data. [default: points; gait for identity; mcl for spectrograms]"
+    "motion, points, gait, mc3dcnn or sc3dcnn for point clouds; mcl, mcl-narrow, idrad-cnn, alexnet, "
+    "multiscale or resnet50 for either kind of data. [default: motion, from ready:activity; gait for "
+    "identity; mcl for spectrograms]"
 )
 RunFolder = Annotated[
-    Path | None, Argument(metavar="[RUN]", help="A trained model. [default: the newest in runs/]")
+    Path | None,
+    Argument(metavar="[RUN]", help="A trained model, or ready:activity. [default: the newest in runs/]"),
 ]
 Folders = Annotated[
     list[Path] | None,
@@ -64,8 +66,19 @@ def run_or_newest(run: Path | None) -> Path:
     from simradar.learn.fitting.runs import latest_runs
 
     if not (found := [run] if run else latest_runs()):
-        raise InputError("runs: holds no trained model. Make one with `simradar train`, or name its folder.")
+        raise InputError(
+            "runs: holds no trained model. Name ready:activity or a model's folder, or run `simradar train`."
+        )
     return found[0]
+
+
+def beside(run: Path) -> Path:
+    """Where a model's pictures and exports go. A ready-made one has no folder of its own."""
+    from simradar.learn.model import is_ready
+
+    if is_ready(run):
+        return Path("runs", str(run).replace(":", "-"))
+    return run if run.is_dir() else run.parent
 
 
 def print_score(score: Mapping[str, Any]) -> None:
@@ -240,9 +253,7 @@ def predict(
         for remark in predict(model, data_or_default(data), pictures, on_event=print_line)["notes"]:
             note(remark)
         return
-    result = predict(
-        run, data_or_default(data), pictures or (run if run.is_dir() else run.parent) / "predictions"
-    )
+    result = predict(run, data_or_default(data), pictures or beside(run) / "predictions")
     for remark in result["notes"]:
         note(remark)
     if as_json:
@@ -299,7 +310,7 @@ def export(
     from simradar.learn.export import export_onnx
 
     run = run_or_newest(run)
-    out = out or (run if run.is_dir() else run.parent) / "model.onnx"
+    out = out or beside(run) / "model.onnx"
     difference = export_onnx(run, out)
     if as_json:
         print_json({"out": out, "largest_difference": difference})

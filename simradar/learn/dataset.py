@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import median
 from typing import Self
 
 from simradar.data.excerpts import Data, Excerpt, catalogue, with_activities, with_one_name_each
@@ -12,13 +13,13 @@ from simradar.learn.inputs.labelling import labelled_signals, within_budget
 from simradar.learn.inputs.preprocessing import Preprocessing
 from simradar.learn.inputs.signals import Signal
 from simradar.learn.inputs.windows import Windows, left_out
-from simradar.learn.model import Model
+from simradar.learn.model import READY_ACTIVITY, Model
 from simradar.learn.networks import network_named
-from simradar.learn.tasks import Task, task_named, task_suiting
+from simradar.learn.tasks import ACTIVITY, Task, task_named, task_suiting
 from simradar.progress import Stages, quietly
 from simradar.settings import listed
 
-SPECTROGRAM_NETWORK = "mcl"
+SPECTROGRAM_NETWORK, READY_NETWORK = "mcl", "motion"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,7 @@ class Plan:
     preprocessing: Preprocessing
     parts: Split
     notes: list[str]  # what was left out or changed, and why
+    encoder: Model | None = None  # the ready-made model from whose weights a new one begins
 
     @classmethod
     def of(
@@ -43,21 +45,27 @@ class Plan:
         window_s: float | None = None,
         start: Model | None = None,
         seed: int = 0,
+        ready: bool = False,
     ) -> Self:
-        """What is None follows the model to `start` from, or else the data."""
+        """What is None follows the model to `start` from, or else the data.
+
+        With `ready`, a new model begins from the ready-made encoder where that fits.
+        """
         given = with_one_name_each(catalogue(data), *((start.classes, start.card.seed) if start else ()))
         given = with_activities(given, activities) if activities else given
         excerpts = without_repeats(given)
         if start:
             _check_start(start, network, window_s)
             task, network = task or start.task, start.card.network
+        may_use_ready = ready and not start and network in (None, READY_NETWORK)
         chosen, network = _choose(excerpts, task, network)
         chosen.classes_in(excerpts)
-        kind = network_named(network)
         labelled = [e for e in excerpts if e.labels(chosen.target)]
-        if start:
-            preprocessing = start.preprocessing.with_events_of(labelled, chosen)
+        encoder = _encoder_for(labelled, chosen, window_s) if may_use_ready else None
+        if known := start or encoder:
+            network, preprocessing = known.card.network, known.preprocessing.with_events_of(labelled, chosen)
         else:
+            kind = network_named(network)
             preprocessing = Preprocessing.matching(labelled, kind.sees, chosen, window_s, kind.any_radar)
         usable = preprocessing.usable([e for e in excerpts if e.empty or e.labels(chosen.target)])
         parts = split(usable, chosen.target, split_by, preprocessing.window_s, seed)
@@ -71,12 +79,15 @@ class Plan:
             )
         if events := sorted(set(preprocessing.events) & set(chosen.classes_in(labelled))):
             notes.append(f"Learned as events, which happen at a moment: {listed(events)}.")
-        if len(rates := sorted({f"{e.frame_rate_hz:.0f}" for e in usable}, key=int)) > 1:
+        if (
+            len(rates := sorted({f"{e.frame_rate_hz:.0f}" for e in usable}, key=int)) > 1
+            and not preprocessing.any_radar
+        ):
             notes.append(
                 f"The recordings have {listed(rates)} frames a second, and the model "
                 f"{preprocessing.frame_rate_hz:.0f}."
             )
-        return cls(chosen, network, preprocessing, parts, notes)
+        return cls(chosen, network, preprocessing, parts, notes, encoder)
 
     def tested_on(self, test: Sequence[Excerpt], method: str = "given") -> Self:
         """With another test part. `method` says what keeps it apart."""
@@ -147,6 +158,18 @@ def _choose(excerpts: Sequence[Excerpt], task: str | None, network: str | None) 
         task_named(task) if task else task_suiting([e for e in excerpts if sees in e.products] or excerpts)
     )
     return chosen, network or chosen.network
+
+
+def _encoder_for(labelled: Sequence[Excerpt], task: Task, window_s: float | None) -> Model | None:
+    """The ready-made model, if these are point clouds of activities, and mostly fill its window."""
+    leading = [excerpt for excerpt in labelled if not excerpt.synthetic] or labelled
+    leading = [excerpt for excerpt in leading if "points" in excerpt.products]
+    if task is not ACTIVITY or not leading:
+        return None
+    model = Model.load(READY_ACTIVITY)
+    own = model.preprocessing
+    fits = window_s in (None, own.window_s) and median(e.seconds for e in leading) >= own.window_s
+    return model if fits and not any(own.mismatch(e.products, e.frame_rate_hz) for e in leading) else None
 
 
 def _check_start(start: Model, network: str | None, window_s: float | None) -> None:

@@ -44,6 +44,7 @@ def predict(
     result |= {"events": [], "pictures": [], "notes": radar_notes(model, excerpts)}
     for excerpt, everyone in follow(predictor, excerpts):
         entries = [{"id": one.id, **_entry(predictor, one), "gait": _gait(one)} for one in everyone]
+        entries = [entry for entry in entries if entry["label"] != NOBODY]  # a fan, a curtain or a cart
         events = [{"recording": excerpt.name, **event.plain()} for event in events_of(everyone)]
         if on_event:
             for event in events:

@@ -54,6 +54,7 @@ def train(
     """Train a network on folders, files or recordings, and score it on a part that is held out.
 
     `task` is "activity" or "identity", and `model` names the network; by default both suit the data.
+    For activities in point clouds that is `motion`, which begins from the weights of `ready:activity`.
     `start` is a model to fine-tune, and `real_seconds` limits the real training data of each class.
     The keywords from `epochs` to `device` are the settings of `Training`, which gives their defaults.
     The run goes to `out`, or else to a new folder under `runs/`.
@@ -62,7 +63,7 @@ def train(
     start = Model.load(start) if start else None
     plan = Plan.of(
         data, task, model, split_by=split_by, activities=activities, window_s=window_s, start=start,
-        seed=training.seed,
+        seed=training.seed, ready=True,
     )  # fmt: skip
     dataset = Dataset.prepare(plan, stages, bool(training.pose_weight))
     dataset = dataset.with_real_budget(real_seconds, training.seed)

@@ -1,7 +1,10 @@
 """How `ready:activity` is made: from simulation alone, each few recordings in another installation."""
 
-from collections.abc import Iterable
+import hashlib
+import json
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -10,16 +13,17 @@ import kinematics
 from simradar.data.excerpts import catalogue
 from simradar.data.recording import EMPTY
 from simradar.errors import InputError
+from simradar.files import exclusive
 from simradar.learn.fitting.loop import Trainer
 from simradar.learn.fitting.settings import Training
 from simradar.learn.inputs.labelling import labelled_signals
 from simradar.learn.inputs.preprocessing import ANY_RADAR_RATE_HZ, MEMORY_S, Preprocessing
 from simradar.learn.inputs.signals import Signal
 from simradar.learn.inputs.windows import Windows
-from simradar.learn.model import Card, Model
+from simradar.learn.model import MODEL_FILE, Card, Model
 from simradar.learn.scores import NOBODY
 from simradar.learn.tasks import ACTIVITY
-from simradar.progress import Progress
+from simradar.progress import Progress, Stages, quietly
 from simradar.ready.installations import as_reported, draw_installation, pick
 from simradar.synth.simulation import Simulation
 
@@ -83,34 +87,38 @@ def examples(installation: int) -> list[Signal]:
         origin = replace(recording, radar=told, recipe=options)
         excerpt = replace(excerpt, origin=origin, radar=told, mount=mount)
         signals += labelled_signals([excerpt], PREPROCESSING, joints=True)
-    return [_without_recording(signal) for signal in signals]
+    return [replace(signal, excerpt=None) for signal in signals]  # or each would hold its recording
 
 
-def _without_recording(signal: Signal) -> Signal:
-    object.__setattr__(signal.whole, "excerpt", None)
-    return replace(signal, excerpt=None)
-
-
-def simulated(installations: int, jobs: int | None = None, progress: Progress | None = None) -> list[Signal]:
-    signals: list[Signal] = []
-    with joblib.parallel_config("loky", inner_max_num_threads=1):
-        run = joblib.Parallel(jobs or joblib.cpu_count(), return_as="generator", batch_size=1)
-        for done, found in enumerate(run(map(joblib.delayed(examples), range(installations))), 1):
-            signals += found
-            if progress:
-                progress(done, installations)
-    return signals
-
-
-def fitted(
-    signals: Iterable[Signal], training: Training = TRAINING, progress: Progress | None = None
+def remake(
+    out: str | Path, installations: int | None = None, jobs: int | None = None, stages: Stages = quietly
 ) -> Model:
-    windows = Windows(list(signals), PREPROCESSING, ACTIVITY)
+    """Simulate and train, and save the model as a run in `out`. Nothing else is written to disk."""
+    out, count, signals = Path(out), installations or INSTALLATIONS, []
+    with exclusive(out):
+        if (out / MODEL_FILE).exists():
+            raise InputError(f"{out}: holds a model already. Use another --out.")
+        with stages("Simulating") as progress, joblib.parallel_config("loky", inner_max_num_threads=1):
+            run = joblib.Parallel(jobs or joblib.cpu_count(), return_as="generator", batch_size=1)
+            for done, found in enumerate(run(map(joblib.delayed(examples), range(count))), 1):
+                signals += found
+                if progress:
+                    progress(done, count)
+        with stages("Training") as progress:
+            model = fitted(signals, TRAINING, progress)
+        model.save(out)
+    return model
+
+
+def fitted(signals: Sequence[Signal], training: Training, progress: Progress | None = None) -> Model:
+    windows = Windows(signals, PREPROCESSING, ACTIVITY)
+    job = json.dumps([training.model_dump(), [signal.checksum for signal in signals]])
     card = Card(
         network="motion",
         task=ACTIVITY.name,
         classes=tuple(windows.classes),
         preprocessing=PREPROCESSING,
         sources=("synthetic",),
+        job=hashlib.sha256(job.encode()).hexdigest()[:20],
     )
     return Trainer(card, windows, None, training).run(progress=progress)

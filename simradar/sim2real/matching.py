@@ -40,23 +40,25 @@ def simulate_like(
     seed: int = 0,
     stages: Stages = quietly,
     subjects: int | None = None,
+    simulated: Sequence[str] = (),
 ) -> list[Path]:
     """Many people doing those of the real activities that can be simulated, in front of the same radar.
 
+    `simulated` names the activities to simulate in place of those.
     For point clouds the simulator is first calibrated to the recordings. A second call finishes the first.
     """
     excerpts = [excerpt for excerpt in real if not excerpt.empty]
-    job = [task.name, str(seed), *sorted(f"{e.span}{e.activities}" for e in excerpts)]
+    job = [task.name, str(seed), *simulated, *sorted(f"{e.span}{e.activities}" for e in excerpts)]
     saved = Path(out) / f"matching-{hashlib.sha256(' '.join(job).encode()).hexdigest()[:8]}.toml"
     first, found = excerpts[0], classes_of(excerpts, "activity")
     activities = [name for name in found if name in ACTIVITIES]
-    if not task.enrols and len(activities) < 2:
+    if not task.enrols and len(simulated or activities) < 2:
         raise InputError(
             f"{first.name}: of the real activities ({', '.join(found)}), fewer than two can be simulated. "
             f"Name them from {', '.join(ACTIVITIES)}, or use `simradar train` on the real data alone."
         )
     if not saved.exists():
-        activities = activities or ["walk"]
+        activities = activities if simulated else activities or ["walk"]
         if "points" in first.products:
             with stages("Calibrating") as progress:
                 recipe = widened(
@@ -68,8 +70,8 @@ def simulate_like(
             raise InputError(
                 f"{first.name}: its radar is unknown. Import it with --radar, or give --synthetic."
             )
-        recipe.changed(activities=activities, seed=seed, **(SIZE_TO_ENROL if task.enrols else SIZE)).save(
-            saved
-        )
+        recipe.changed(
+            activities=simulated or activities, seed=seed, **(SIZE_TO_ENROL if task.enrols else SIZE)
+        ).save(saved)
     with stages("Simulating") as progress:
         return generate(saved, out=out, subjects=subjects, progress=progress)

@@ -96,8 +96,7 @@ def enroll(run: str | Path, data: Data, name: str | None = None, replace: bool =
     Someone who is enrolled already is kept, unless `replace` is set.
     """
     model = Model.load(run)
-    assert model.folder
-    if not model.tells_people:
+    if not model.tells_people or not model.folder:
         raise InputError(
             f"{run}: this model tells activities apart. Train one with --task identity to enrol people."
         )
@@ -159,7 +158,8 @@ def _walkers(model: Model, excerpts: Sequence[Excerpt]) -> Iterator[tuple[Excerp
 def unenroll(run: str | Path, name: str) -> Gallery:
     """Remove all that enrolment stored of someone: the gallery is as if they had never been in it."""
     model = Model.load(run)
-    assert model.folder
+    if not model.folder:
+        raise InputError(f"{run}: nobody can be enrolled with this model.")
     with exclusive(model.folder):
         people = Gallery.load(model).people
         name = name if name in people else spellings([*people, name])[name]

@@ -24,8 +24,8 @@ from simradar.learn.fitting.loop import Trainer
 from simradar.learn.fitting.machine import Machine
 from simradar.learn.fitting.settings import Training
 from simradar.learn.inputs.windows import Windows
-from simradar.learn.model import MODEL_FILE, Card, Model
-from simradar.learn.scores import Score
+from simradar.learn.model import MODEL_FILE, READY_ACTIVITY, Card, Model
+from simradar.learn.scores import NOBODY, Score
 from simradar.learn.tensor_file import read_tensors
 from simradar.progress import Progress
 from simradar.radar import Radar
@@ -67,7 +67,7 @@ def fit(
     plan, machine = dataset.plan, Machine.find(training.device)
     classes, never_seen, kept = _classes(dataset, start)
     notes = list(dataset.notes)
-    if training.frozen and not start:
+    if training.frozen and not (start or plan.encoder):
         raise InputError(
             "`frozen` keeps the weights of a model to start from. Give --start, or leave it out."
         )
@@ -81,7 +81,7 @@ def fit(
         )
     if start and Gallery.load(start).people:
         notes.append("Enrolled people stay with the old model. Enrol them again with the new one.")
-    if kept:
+    if set(kept) - {NOBODY}:
         training = training.changed(frozen=True)
         notes.append(f"Only the class layer was trained, so that the model still knows {listed(kept)}.")
     elif start and (dropped := sorted(set(start.classes) - set(classes))):
@@ -92,6 +92,9 @@ def fit(
         Windows(signals, plan.preprocessing, plan.task, classes)
         for signals in (dataset.train, dataset.validation)
     )
+    if not start and plan.encoder:
+        start = plan.encoder
+        notes.append(f"Began from the weights of {READY_ACTIVITY}. `--model points` begins from nothing.")
     card = _card(plan.network, windows, validation, training, start)
     with ExitStack() as held:
         folder = machine.from_leader(_claim(out, card.job, numbered, held) if machine.leads else out)

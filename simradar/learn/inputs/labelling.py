@@ -40,7 +40,7 @@ def labelled_signals(
         found[excerpt] = []
         for person, whole in enumerate(everyone):
             arrays = {name: spool.keep(getattr(whole, name)) for name in ("rows", "offsets", "body")}
-            whole = replace(whole, excerpt=excerpt, start_s=excerpt.start / excerpt.frame_rate_hz, **arrays)
+            whole = replace(whole, start_s=excerpt.start / excerpt.frame_rate_hz, **arrays)
             own = [episode for episode in excerpt.episodes if episode.person == person]
             found[excerpt] += _episodes(whole, own, excerpt, preprocessing)
         if progress:
@@ -113,7 +113,7 @@ def _episodes(
                 stop, overhang = min(whole.frames, start + window), (0, 0)
                 if stop > latest_end:
                     continue
-        part = replace(whole.cut(start, stop), whole=source, overhang=overhang)
+        part = replace(whole.cut(start, stop), whole=source, overhang=overhang, excerpt=excerpt)
         yield replace(part, subject=episode.subject, activity=episode.activity)
 
 

@@ -40,8 +40,8 @@ class MotionNetwork(Network):
 
     sees = "points"
     any_radar = True
-    learning_rate = 2e-3
-    windows_to_converge = 30_000
+    learning_rate = 1e-3  # these two suit going on from the ready-made weights
+    windows_to_converge = 12_000
 
     def __init__(self, frames: int, bins: int, classes: int) -> None:
         super().__init__()

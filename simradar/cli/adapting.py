@@ -1,4 +1,4 @@
-"""`simradar calibrate`."""
+"""`simradar calibrate`, `adapt` and `remake`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -11,12 +11,13 @@ from simradar.cli.common import (
     Json,
     comma_list,
     new_app,
+    note,
     print_json,
     print_next,
     print_table,
     progress,
 )
-from simradar.cli.learning import SplitName
+from simradar.cli.learning import RealSeconds, Seed, SplitName, TaskName
 from simradar.errors import InputError
 
 app = new_app()
@@ -61,3 +62,50 @@ def calibrate(
     print_table(["fitted", "value"], facts.items())
     typer.echo(f"Recipe: {out}")
     print_next("simradar", "generate", out, "--out", Path("data", out.stem))
+
+
+@app.command()
+def adapt(
+    real: Annotated[Path, Argument(help="Imported recordings, labelled or not.")] = Path("data/real"),
+    task: TaskName = None,
+    real_seconds: RealSeconds = None,
+    seed: Seed = 0,
+    out: Annotated[Path, Option(metavar="RUN", help="The folder for the model.")] = Path("runs/adapted"),
+    as_json: Json = False,
+) -> None:
+    """Make a model for your radar, room and classes, and say what it gained."""
+    import simradar
+
+    result = simradar.adapt(real, task, real_seconds=real_seconds, out=out, seed=seed, stages=progress)
+    for remark in result["notes"]:
+        note(remark)
+    if as_json:
+        print_json(result)
+        return
+    if scores := result["scores"]:
+        typer.echo(f"Tested on {result['tested_on']}:")
+        print_table(
+            ["model", "balanced accuracy"], [[name, f"{share:.1%}"] for name, share in scores.items()]
+        )
+        before, after = scores.values()
+        typer.echo(f"Gained {100 * (after - before):+.1f} points.")
+    else:
+        typer.echo("There was too little to hold some out, so the gain is not known.")
+    typer.echo(f"Model: {out}")
+    print_next("simradar", "predict", out, real)
+
+
+@app.command()
+def remake(
+    installations: Annotated[
+        int | None, Option(min=20, max=100_000, help="Radars and rooms to simulate. [default: as shipped]")
+    ] = None,
+    jobs: Annotated[int | None, Option(min=1, help="Worker processes. [default: one per core]")] = None,
+    out: Annotated[Path, Option(metavar="RUN", help="The folder for the model.")] = Path("runs/remade"),
+) -> None:
+    """Make ready:activity again from its recipe. That takes about two hours of one core."""
+    from simradar.ready.activity import remake
+
+    remake(out, installations, jobs, progress)
+    typer.echo(f"Model: {out}")
+    print_next("simradar", "evaluate", out, "data/real")
