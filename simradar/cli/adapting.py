@@ -97,15 +97,15 @@ def adapt(
 
 @app.command()
 def remake(
-    installations: Annotated[
-        int | None, Option(min=20, max=100_000, help="Radars and rooms to simulate. [default: as shipped]")
-    ] = None,
+    scale: Annotated[
+        float, Option(min=0.05, max=100, help="Times as much data as the shipped one had.")
+    ] = 1.0,
     jobs: Annotated[int | None, Option(min=1, help="Worker processes. [default: one per core]")] = None,
     out: Annotated[Path, Option(metavar="RUN", help="The folder for the model.")] = Path("runs/remade"),
 ) -> None:
     """Make ready:activity again from its recipe. That takes about two hours of one core."""
     from simradar.ready.activity import remake
 
-    remake(out, installations, jobs, progress)
+    remake(out, scale, jobs, progress)
     typer.echo(f"Model: {out}")
     print_next("simradar", "evaluate", out, "data/real")

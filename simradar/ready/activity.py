@@ -24,17 +24,18 @@ from simradar.learn.model import MODEL_FILE, Card, Model
 from simradar.learn.scores import NOBODY
 from simradar.learn.tasks import ACTIVITY
 from simradar.progress import Progress, Stages, quietly
-from simradar.ready.installations import as_reported, draw_installation, pick
+from simradar.ready.installations import as_reported, draw_bench, draw_installation, pick
 from simradar.synth.simulation import Simulation
 
 SEED = 77_000_000  # of the people; far from any that a user's test would draw
-INSTALLATIONS, RECORDINGS_EACH = 6000, 3
-# Each one's share of the recordings, and its seconds.
+INSTALLATIONS, BENCHES, RECORDINGS_EACH = 2700, 1500, 3
+FIRST_BENCH = 10**7
+# Each one's seconds, and its share of the recordings in an installation and on a bench.
 REPERTOIRE = {
-    "walk": (9, 7), "jog": (6, 6), "limp": (3, 6), "squat": (8, 8), "jump": (6, 5), "jumping_jack": (6, 5),
-    "boxing": (5, 5), "stand": (1.5, 6), "other": (13, 8), "sit": (1, 6), "lie": (1, 6),
-    "sit_down": (4, 6), "stand_up": (3, 6), "lie_down": (5, 9), "get_up": (2.5, 9), "bend": (6, 6),
-    "fall": (15, 6), "daily": (2, 40), EMPTY: (2, 6),
+    "walk": (7, 9, 8), "jog": (6, 6, 10), "limp": (6, 3, 1), "squat": (8, 8, 9), "jump": (5, 6, 11),
+    "jumping_jack": (5, 6, 10), "boxing": (5, 5, 8), "stand": (6, 1.5, 1), "other": (8, 13, 10),
+    "sit": (6, 1, 0), "lie": (6, 1, 0), "sit_down": (6, 4, 1), "stand_up": (6, 3, 1), "lie_down": (9, 5, 1),
+    "get_up": (9, 2.5, 0), "bend": (6, 6, 2), "fall": (6, 15, 7), "daily": (40, 2, 0), EMPTY: (6, 2, 0),
 }  # fmt: skip
 NOT_PEOPLE = {"fan": 2, "oscillating_fan": 2, "ceiling_fan": 1, "curtain": 2, "cart": 2, "vacuum": 1}
 PREPROCESSING = Preprocessing(
@@ -61,19 +62,29 @@ TRAINING = Training(
     }
     | {"stretch": 0.35, "stray": 0.4},
     # What is common and varied is drawn more often, so that a doubtful walk is not called a limp.
-    class_weights={"walk": 3, "other": 3, "fall": 1.5, "squat": 1.5, "bend": 1.5, "limp": 0.4, NOBODY: 0.4},
+    class_weights={
+        "walk": 2,
+        "other": 2,
+        "jog": 1.5,
+        "squat": 1.5,
+        "jump": 1.3,
+        "jumping_jack": 1.2,
+        "fall": 1.3,
+    }
+    | {"limp": 0.3, "stand_up": 0.5, "get_up": 0.5, "sit_down": 0.7, "sit": 0.7, "lie": 0.7, NOBODY: 0.25},
     pose_weight=6,
 )
 
 
-def examples(installation: int) -> list[Signal]:
+def examples(installation: int, bench: bool = False) -> list[Signal]:
     """The labelled signals of one installation, as its user would have imported them."""
+    installation += FIRST_BENCH * bench
     rng = np.random.default_rng([SEED, installation])
-    recipe, signals = draw_installation(rng), []
+    recipe, signals = (draw_bench if bench else draw_installation)(rng), []
     (radar,) = recipe.radars
     for take in range(RECORDINGS_EACH):
-        activity = pick({name: share for name, (share, _) in REPERTOIRE.items()}, rng)
-        own = recipe.changed(seed=SEED, seconds=REPERTOIRE[activity][1])
+        activity = pick({name: row[1 + bench] for name, row in REPERTOIRE.items()}, rng)
+        own = recipe.changed(seed=SEED, seconds=REPERTOIRE[activity][0])
         if activity == EMPTY:
             own = own.changed(room={"furniture": [{"kind": pick(NOT_PEOPLE, rng)}]})
         subject = installation * RECORDINGS_EACH + take
@@ -90,20 +101,23 @@ def examples(installation: int) -> list[Signal]:
     return [replace(signal, excerpt=None) for signal in signals]  # or each would hold its recording
 
 
-def remake(
-    out: str | Path, installations: int | None = None, jobs: int | None = None, stages: Stages = quietly
-) -> Model:
-    """Simulate and train, and save the model as a run in `out`. Nothing else is written to disk."""
-    out, count, signals = Path(out), installations or INSTALLATIONS, []
+def remake(out: str | Path, scale: float = 1.0, jobs: int | None = None, stages: Stages = quietly) -> Model:
+    """Simulate and train, and save the model as a run in `out`. `scale` multiplies the data."""
+    out, signals = Path(out), []
+    cases = [
+        (index, bench)
+        for bench, count in enumerate((INSTALLATIONS, BENCHES))
+        for index in range(round(scale * count))
+    ]
     with exclusive(out):
         if (out / MODEL_FILE).exists():
             raise InputError(f"{out}: holds a model already. Use another --out.")
         with stages("Simulating") as progress, joblib.parallel_config("loky", inner_max_num_threads=1):
             run = joblib.Parallel(jobs or joblib.cpu_count(), return_as="generator", batch_size=1)
-            for done, found in enumerate(run(map(joblib.delayed(examples), range(count))), 1):
+            for done, found in enumerate(run(joblib.delayed(examples)(*case) for case in cases), 1):
                 signals += found
                 if progress:
-                    progress(done, count)
+                    progress(done, len(cases))
         with stages("Training") as progress:
             model = fitted(signals, TRAINING, progress)
         model.save(out)

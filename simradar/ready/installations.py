@@ -18,7 +18,11 @@ BOARDS = {
 WIDE_BOARDS = ("iwr6843-aop", "iwr6843-ods")  # they see far up and down, and so suit a ceiling
 FRAME_RATES_HZ = {10: 66, 20: 8, 30: 5, 15: 5, 8: 10, 5: 6}
 ROOMS = {"lab": 55, "bedroom": 22, "living_room": 11, "corridor": 6, "open": 6}
+# On a bench, as in most studies: a level radar with a demo's firmware, and people close by who face it.
+BENCH_BOARDS = {"iwr1443": 42, "iwr1843": 25, "iwr6843": 23, "iwr6843-aop": 6, "iwr6843-ods": 4}
+BENCH_RATES_HZ = {10: 62, 20: 14, 30: 20, 15: 4}
 CHIRPING_SHARE = 0.7  # of a frame, at most
+PHYSICS = {"skin_points": 160}  # fewer than usual, to save time
 VARIATION = {
     "signal_db": (-7, 5), "noise_db": (-2, 3), "specular_db": (-5, 4), "diffuse_db": (-4, 5),
     "arms_db": (-7, 2), "leakage_db": (-58, -42), "range_bias_m": (0.0, 0.09), "gain_error_db": (0.2, 2.0),
@@ -55,9 +59,30 @@ def draw_installation(rng: np.random.Generator) -> Recipe:
             | {"route": "any", "facing_deg": pick({25: 4, 90: 2, 180: 4}, rng), "pace": (0.55, 1.3)},
             "room": room,
             "variation": VARIATION | {"phase_error_deg": (phase_deg, phase_deg)},
-            "physics": {"skin_points": 160},  # fewer than usual, to save time
+            "physics": PHYSICS,
             "stroke": 0.25,
             "frailty": pick({(0.0, 0.0): 75, (0.0, 1.0): 25}, rng),
+        }
+    )
+
+
+def draw_bench(rng: np.random.Generator) -> Recipe:
+    """As `draw_installation`."""
+    radar = _demo(Radar.load(pick(BENCH_BOARDS, rng)), rng, BENCH_RATES_HZ)
+    phase_deg, near_m = _between(3, 25, rng), rng.uniform(0.6, 1.2)
+    return Recipe.checked(
+        {
+            "radars": [radar.mounted(rng.uniform(0.7, 1.5), rng.normal(0, 2))],
+            "placement": {
+                "range_m": (near_m, min(near_m + rng.uniform(1.3, 2.8), reach_m(radar) - 0.45)),
+                "azimuth_deg": rng.uniform(12, 35),
+                "route": "any",
+                "facing_deg": pick({15: 6, 45: 2, 180: 2}, rng),
+                "pace": (0.55, 1.2),
+            },
+            "room": {"left_m": (1.1, 3.5), "right_m": (1.1, 3.5), "reflectors": int(_between(30, 300, rng))},
+            "variation": VARIATION | {"phase_error_deg": (phase_deg, phase_deg), "signal_db": (-5, 8)},
+            "physics": PHYSICS,
         }
     )
 
@@ -68,7 +93,7 @@ def _draw_radar(rng: np.random.Generator) -> Radar:
         antennas = Radar.load(WIDE_BOARDS[rng.integers(2)]).antennas
         capon = {"azimuth_deg": 64, "elevation_deg": 60}
         radar = radar.changed(antennas=antennas.model_dump(), detection={"capon": capon})
-    radar = _tracking(radar, rng) if radar.detection.capon else _demo(radar, rng)
+    radar = _tracking(radar, rng) if radar.detection.capon else _demo(radar, rng, FRAME_RATES_HZ)
     if name == "iwr6843-ceiling" or (name in WIDE_BOARDS and rng.random() < 0.3):
         return radar.mounted(rng.uniform(2.3, 3.1), -90)
     if rng.random() < (0.65 if radar.detection.capon else 0.3):
@@ -76,9 +101,9 @@ def _draw_radar(rng: np.random.Generator) -> Radar:
     return radar.mounted(rng.uniform(0.55, 1.6), float(np.clip(rng.normal(0, 4), -12, 12)))
 
 
-def _demo(radar: Radar, rng: np.random.Generator) -> Radar:
+def _demo(radar: Radar, rng: np.random.Generator, rates_hz: Mapping[int, int]) -> Radar:
     """As TI's Visualizer sets one up. Half the samples at half the rate cost less, and lose only reach."""
-    chirp, rate_hz = radar.chirp, pick(FRAME_RATES_HZ, rng)
+    chirp, rate_hz = radar.chirp, pick(rates_hz, rng)
     sweep = 1 if rng.random() < 0.6 else _between(0.3, 1, rng)
     samples = pick({128: 9, 256: int(sweep == 1), 64: 8 * (sweep < 0.5)}, rng)
     loops = pick({16: 72, 32: 24, 64: 4}, rng)

@@ -4,12 +4,14 @@ import torch
 from torch import Tensor, nn
 
 from kinematics import JOINTS
+from simradar.learn.inputs.preprocessing import ANY_RADAR_RATE_HZ
 from simradar.learn.networks.base import Network
 from simradar.learn.networks.points import CosineHead, packed
 
 POINT_WIDTH, TIME_WIDTH, EMBEDDING = 64, 96, 128
 POINT_FEATURES, FRAME_FEATURES = 12, 14
-DILATIONS = (1, 2, 4, 8, 1)
+BEATS, BEATS_HZ = 8, torch.linspace(0.4, 4.6, 22)  # learned series whose spectra are taken too, and where
+DILATIONS = (1, 2, 4, 8)
 UNFOLDED_MPS = 20.0  # stands for the top speed of a radar that is not known
 
 
@@ -30,6 +32,26 @@ class _Residual(nn.Sequential):
 
     def forward(self, series: Tensor) -> Tensor:
         return series + super().forward(series)
+
+
+class _Spectra(nn.Module):
+    """The power spectra of some series over all frames. Convolutions take long to learn to hear a rhythm."""
+
+    def __init__(self, series: int) -> None:
+        super().__init__()
+        self.out = nn.Linear(series * len(BEATS_HZ), TIME_WIDTH)
+
+    def forward(self, series: Tensor, seen: Tensor) -> Tensor:
+        """`series` is (window, frame, feature) and `seen` (window, frame, 1). Later frames weigh more."""
+        frames = series.shape[1]
+        time = torch.arange(frames, device=series.device)
+        weight = seen * ((time + 1) / frames).sqrt()[:, None]
+        total = weight.sum(1, keepdim=True).clamp(min=1)
+        swing = (series - (series * weight).sum(1, keepdim=True) / total) * weight
+        swing = swing / (swing.square().sum(1, keepdim=True) + 1e-3).sqrt()
+        turn = 2 * torch.pi / ANY_RADAR_RATE_HZ * BEATS_HZ.to(series.device)[:, None] * time
+        power = (turn.cos() @ swing).float().square() + (turn.sin() @ swing).float().square()
+        return self.out((power.log1p() - 0.6).flatten(1))
 
 
 class MotionNetwork(Network):
@@ -53,10 +75,12 @@ class MotionNetwork(Network):
             nn.ReLU(inplace=True),
         )
         self.pair = _AlongTime(2 * (2 * POINT_WIDTH + FRAME_FEATURES))
+        self.beats = nn.Linear(2 * POINT_WIDTH, BEATS)
+        self.spectra = _Spectra(BEATS + POINT_FEATURES + 1)
         self.rhythm = nn.Sequential(*map(_Residual, DILATIONS), nn.LayerNorm(TIME_WIDTH))
         self.summary = nn.Sequential(
             nn.Dropout(0.1),
-            nn.Linear(4 * TIME_WIDTH, 2 * EMBEDDING),
+            nn.Linear(5 * TIME_WIDTH, 2 * EMBEDDING),
             nn.ReLU(inplace=True),
             nn.Linear(2 * EMBEDDING, EMBEDDING),
         )
@@ -64,20 +88,22 @@ class MotionNetwork(Network):
         self.pose = nn.Linear(TIME_WIDTH, 3 * len(JOINTS))
 
     def embed(self, signal: Tensor, summary: Tensor) -> Tensor:
-        return self._pooled(self._steps(signal, summary), summary)
+        return self._pooled(*self._steps(signal, summary), summary)
 
     def posed(self, signal: Tensor, summary: Tensor) -> tuple[Tensor, Tensor]:
-        steps = self._steps(signal, summary)
-        return self.head(self._pooled(steps, summary)), 0.2 * self.pose(steps).unflatten(2, (-1, 3))
+        steps, rhythms = self._steps(signal, summary)
+        return self.head(self._pooled(steps, rhythms, summary)), 0.2 * self.pose(steps).unflatten(2, (-1, 3))
 
-    def _pooled(self, steps: Tensor, summary: Tensor) -> Tensor:
+    def _pooled(self, steps: Tensor, rhythms: Tensor, summary: Tensor) -> Tensor:
         seen = (_paired(summary[..., :1]).sum(2, keepdim=True) > 0).float()
         remembered = (steps * seen).sum(1) / seen.sum(1).clamp(min=1)
         window = steps[:, -self.window_steps :]
-        return self.summary(torch.cat([window.mean(1), window.amax(1), window[:, -1], remembered], 1))
+        return self.summary(
+            torch.cat([window.mean(1), window.amax(1), window[:, -1], remembered, rhythms.float()], 1)
+        )
 
-    def _steps(self, points: Tensor, body: Tensor) -> Tensor:
-        """(window, every other frame, feature)."""
+    def _steps(self, points: Tensor, body: Tensor) -> tuple[Tensor, Tensor]:
+        """(window, every other frame, feature), and (window, feature) for the rhythms."""
         count, range_m, speed_mps, radial_mps, mounted, mount_m, tilt_deg, top_mps, step_mps, rate_hz = (
             body.unbind(-1)
         )
@@ -93,7 +119,7 @@ class MotionNetwork(Network):
         features = [
             across * 3,
             along * 4,
-            known * (height - 0.9) * 2,
+            known * (height + 0.1),
             (height - middle) * 3,
             bearing.sin() * 2,
             velocity,
@@ -102,9 +128,10 @@ class MotionNetwork(Network):
             own.abs() * 1.5,
             (velocity.abs() * 6).clamp(max=1),
             intensity / 8,
-            known - 0.5,
+            across.abs() * 3,
         ]
-        encoded = self.point(torch.stack(features, 1)).float()
+        plain = torch.stack(features, 1)
+        encoded = self.point(plain).float()
         empty = encoded.new_zeros(windows * frames, POINT_WIDTH)
         index = frame.unsqueeze(1).expand_as(encoded)
         mean = empty.scatter_add(0, index, encoded) / count.reshape(-1, 1).clamp(min=1)
@@ -127,7 +154,13 @@ class MotionNetwork(Network):
             (rate_hz / 10).clamp(min=0.1).log(),
         ]
         pooled = torch.cat([mean, peak], 1).reshape(windows, frames, -1)
-        return self.rhythm(self.pair(_paired(torch.cat([pooled, torch.stack(context, -1)], 2))).float())
+        sums = plain.new_zeros(windows * frames, POINT_FEATURES).scatter_add(
+            0, index[:, :POINT_FEATURES], plain
+        )
+        means = sums.reshape(windows, frames, -1) / count.clamp(min=1).unsqueeze(2)
+        series = torch.cat([means, count.log1p().unsqueeze(2), self.beats(pooled).float()], 2)
+        steps = self.rhythm(self.pair(_paired(torch.cat([pooled, torch.stack(context, -1)], 2))).float())
+        return steps, self.spectra(series, seen.unsqueeze(2))
 
 
 def _paired(series: Tensor) -> Tensor:
