@@ -49,18 +49,18 @@ PREPROCESSING = Preprocessing(
     events=kinematics.EVENTS,
 )
 TRAINING = Training(
-    epochs=40,
-    batch=512,
-    learning_rate=3e-3,
+    epochs=30,
+    batch=64,
+    learning_rate=2.5e-3,
     augmentation={
         "mirror": True,
         "tempo": 0.15,
         "size": 0.12,
         "contrast": 0.6,
         "lift_m": 0.15,
-        "dropout": 0.6,
+        "dropout": 0.5,
     }
-    | {"stretch": 0.35, "stray": 0.4},
+    | {"stretch": 0.35, "stray": 0.3},
     # What is common and varied is drawn more often, so that a doubtful walk is not called a limp.
     class_weights={
         "walk": 2,
@@ -72,7 +72,7 @@ TRAINING = Training(
         "fall": 1.3,
     }
     | {"limp": 0.3, "stand_up": 0.5, "get_up": 0.5, "sit_down": 0.7, "sit": 0.7, "lie": 0.7, NOBODY: 0.25},
-    pose_weight=6,
+    pose_weight=4,
 )
 
 
