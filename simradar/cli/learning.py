@@ -27,8 +27,8 @@ app = new_app()
 DEFAULT_DATA = Path("data/synthetic"), Path("data/real")
 MODEL_HELP = (
     "motion, points, gait, mc3dcnn or sc3dcnn for point clouds; mcl, mcl-narrow, idrad-cnn, alexnet, "
-    "multiscale or resnet50 for either kind of data. [default: motion, from ready:activity; gait for "
-    "identity; mcl for spectrograms]"
+    "multiscale or resnet50 for either kind of data. [default: motion, from ready:activity, if that "
+    "knows most classes, else points; gait for identity; mcl for spectrograms]"
 )
 RunFolder = Annotated[
     Path | None,

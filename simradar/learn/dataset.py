@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 from typing import Self
 
-from simradar.data.excerpts import Data, Excerpt, catalogue, with_activities, with_one_name_each
+from simradar.data.excerpts import Data, Excerpt, catalogue, classes_of, with_activities, with_one_name_each
 from simradar.data.overlap import without_repeats
 from simradar.data.splits import Method, Split, split
 from simradar.errors import InputError
@@ -57,11 +57,12 @@ class Plan:
         if start:
             _check_start(start, network, window_s)
             task, network = task or start.task, start.card.network
-        may_use_ready = ready and not start and network in (None, READY_NETWORK)
+        named = network
         chosen, network = _choose(excerpts, task, network)
         chosen.classes_in(excerpts)
         labelled = [e for e in excerpts if e.labels(chosen.target)]
-        encoder = _encoder_for(labelled, chosen, window_s) if may_use_ready else None
+        may_use_ready = not start and (named == READY_NETWORK or (ready and not named))
+        encoder = _encoder_for(labelled, chosen, window_s, bool(named)) if may_use_ready else None
         if known := start or encoder:
             network, preprocessing = known.card.network, known.preprocessing.with_events_of(labelled, chosen)
         else:
@@ -160,14 +161,22 @@ def _choose(excerpts: Sequence[Excerpt], task: str | None, network: str | None) 
     return chosen, network or chosen.network
 
 
-def _encoder_for(labelled: Sequence[Excerpt], task: Task, window_s: float | None) -> Model | None:
-    """The ready-made model, if these are point clouds of activities, and mostly fill its window."""
+def _encoder_for(
+    labelled: Sequence[Excerpt], task: Task, window_s: float | None, asked: bool
+) -> Model | None:
+    """The ready-made model, if these are point clouds of activities, and mostly fill its window.
+
+    Unless it is `asked` for, it must know most of the classes: it learns fine new ones worse than `points`.
+    """
     leading = [excerpt for excerpt in labelled if not excerpt.synthetic] or labelled
     leading = [excerpt for excerpt in leading if "points" in excerpt.products]
     if task is not ACTIVITY or not leading:
         return None
     model = Model.load(READY_ACTIVITY)
     own = model.preprocessing
+    known = [name in model.classes for name in classes_of(labelled, task.target)]
+    if not asked and sum(known) <= len(known) / 2:
+        return None
     fits = window_s in (None, own.window_s) and median(e.seconds for e in leading) >= own.window_s
     return model if fits and not any(own.mismatch(e.products, e.frame_rate_hz) for e in leading) else None
 

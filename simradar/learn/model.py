@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 import simradar
-from simradar.data.excerpts import Span
+from simradar.data.excerpts import Data, Span
 from simradar.data.overlap import Seen
 from simradar.errors import InputError
 from simradar.learn.inputs.cutting import Window, cut
 from simradar.learn.inputs.preprocessing import Preprocessing
+from simradar.learn.inputs.windows import Windows
 from simradar.learn.networks import Network, network_named
 from simradar.learn.tasks import task_named
 from simradar.learn.tensor_file import read_tensors, write_tensors
@@ -141,6 +142,10 @@ class Model:
     @property
     def preprocessing(self) -> Preprocessing:
         return self.card.preprocessing
+
+    def windows(self, data: Data) -> Windows:
+        """Labelled recordings as this model takes them, with its class numbers."""
+        return Windows.load(data, like=Windows([], self.preprocessing, task_named(self.task), self.classes))
 
     def probabilities(
         self, windows: Sequence[Window], changes: np.ndarray | None = None

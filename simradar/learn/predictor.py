@@ -92,7 +92,7 @@ class Predictor:
     def evidence(self, windows: Sequence[Window]) -> list[Evidence]:
         """For each window its probabilities, or with people enrolled its signature.
 
-        A cart or a fan has no signature, and no probability of any class.
+        A cart or a fan has no signature, and no probability of any class but `nobody`.
         """
         enrolled = bool(self.gallery.people)
         chosen = [k for k, w in enumerate(windows) if (is_walking(w) if enrolled else w.shows_someone)]
@@ -103,7 +103,7 @@ class Predictor:
             if self.model.card.knows_machines or not windows[index].shows_machine:
                 evidence[index] = row
             elif not enrolled:
-                evidence[index] = np.zeros_like(row)
+                evidence[index] = np.array([name == NOBODY for name in self.model.classes], np.float32)
         return evidence
 
     def answer(self, evidence: Sequence[Evidence], weights: Sequence[float] | None = None) -> Answer:
@@ -117,8 +117,8 @@ class Predictor:
         everything = np.average(rows, 0, weights and [weights[index] for index in useful])
         mean = everything[self._columns] + 1e-30
         probabilities = dict(zip(self.classes, (mean / mean.sum()).tolist(), strict=True))
-        if everything.sum() < 0.5:
-            return Answer(UNKNOWN, 1 - float(everything.sum()), probabilities)
+        if everything.sum() < 0.5 or not everything[self._columns].any():
+            return Answer(UNKNOWN, 1 - float(mean.sum()), probabilities)
         return Answer(self.classes[mean.argmax()], max(probabilities.values()), probabilities)
 
     def _name(self, distances: dict[str, float]) -> Answer:

@@ -54,7 +54,7 @@ def train(
     """Train a network on folders, files or recordings, and score it on a part that is held out.
 
     `task` is "activity" or "identity", and `model` names the network; by default both suit the data.
-    For activities in point clouds that is `motion`, which begins from the weights of `ready:activity`.
+    The network `motion` begins from the weights of `ready:activity`.
     `start` is a model to fine-tune, and `real_seconds` limits the real training data of each class.
     The keywords from `epochs` to `device` are the settings of `Training`, which gives their defaults.
     The run goes to `out`, or else to a new folder under `runs/`.
@@ -68,7 +68,8 @@ def train(
     dataset = Dataset.prepare(plan, stages, bool(training.pose_weight))
     dataset = dataset.with_real_budget(real_seconds, training.seed)
     check_real_share(training, dataset)
-    folder = Path(out or RUNS / f"{plan.task.name}-{plan.network}")
+    kind = model or (plan.preprocessing.reads if plan.preprocessing.any_radar else plan.network)
+    folder = Path(out or RUNS / f"{plan.task.name}-{kind}")
     run = fit_mixed(dataset, training, folder, start=start, numbered=out is None, stages=stages)
     return tested([run], dataset)[0] if run.folder else run  # under torchrun, only the leader has a folder
 

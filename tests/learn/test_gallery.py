@@ -67,7 +67,7 @@ def test_new_people_are_named_and_strangers_are_not(run):
 
 
 def test_every_way_of_asking_gives_the_enrolled_name(run):
-    enrolled, later = [walk("s001"), walk("s003")], walk("s003", 1)
+    enrolled, later = [walk("s001"), walk("s003")], walk("s003", 2)
     enroll(run, enrolled)
     live = LivePredictor(Model.load(run), 10)
     *_, (person,) = (live.push(later.frame_points(frame)) for frame in range(later.frames))

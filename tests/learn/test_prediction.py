@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from simradar import InputError, LivePredictor, Windows, evaluate, export_onnx, predict, train
+from simradar import InputError, LivePredictor, evaluate, export_onnx, predict, train
 from simradar.data.recording import joined
 from simradar.learn.inputs.cutting import cut
 from tests.learn.toys import saved, toy_points
@@ -88,8 +88,9 @@ def test_a_machine_is_unknown_unless_it_is_a_class(toy_run, tmp_path, thing):
     assert predict(taught, machine(0))["tracks"][0]["label"] == thing
 
 
-def test_another_radar_is_pointed_out(toy_run, iwr1443):
-    model = replace(toy_run.model, card=toy_run.model.card.changed(radar=iwr1443, radars=["iwr1443"]))
+def test_another_radar_is_pointed_out(toy_folder, tmp_path, iwr1443):
+    model = train(toy_folder, model="points", out=tmp_path, epochs=1).model
+    model = replace(model, card=model.card.changed(radar=iwr1443, radars=["iwr1443"]))
     finer = iwr1443.changed(frame={"loops": 32}, detection={"group_doppler": False})
     assert not predict(model, toy_points(radar=iwr1443.changed(name="mine")))["notes"]
     (note,) = evaluate(model, toy_points(take=4, radar=finer)).notes
@@ -99,7 +100,10 @@ def test_another_radar_is_pointed_out(toy_run, iwr1443):
 def test_the_onnx_export_agrees_with_torch_and_describes_itself(toy_run, toy_folder, tmp_path):
     onnxruntime = pytest.importorskip("onnxruntime")
     export_onnx(toy_run.folder, tmp_path / "model.onnx")
-    session, windows = onnxruntime.InferenceSession(tmp_path / "model.onnx"), Windows.load(toy_folder)
+    session, windows = (
+        onnxruntime.InferenceSession(tmp_path / "model.onnx"),
+        toy_run.model.windows(toy_folder),
+    )
     metadata = session.get_modelmeta().custom_metadata_map
     assert json.loads(metadata["classes"]) == ["squat", "walk"]
     assert json.loads(metadata["preprocessing"])["frames"] == 20

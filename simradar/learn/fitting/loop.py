@@ -140,7 +140,9 @@ class Trainer:
         due = len(self.history) in {math.ceil(share * self.epochs) for share in SEARCHES}
         if due and self.searches:
             given = training.augmentation or {}
-            if self.machine.leads and "mirror" not in given and windows.preprocessing.sees == "points":
+            # The ready-made weights ignore left and right, and would take every class for its own image.
+            sided = windows.preprocessing.sees == "points" and not windows.preprocessing.any_radar
+            if self.machine.leads and "mirror" not in given and sided:
                 images = mirror_images(self.model, windows).tolist()
             for name in self.telling if self.machine.leads else ():
                 found = told_apart_by(name, self.augmentation, self.model, windows)

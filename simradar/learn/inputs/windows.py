@@ -62,7 +62,7 @@ class Windows(torch.utils.data.Dataset):
         """
         seeds = [s.excerpt.seed for s in (like.signals if like else ()) if s.excerpt]
         seed = min((seed for seed in seeds if seed is not None), default=None)
-        excerpts = distinct(data, like.classes if like else (), seed)
+        excerpts = distinct(data, () if like is None else like.classes, seed)
         if like is None:
             wanted = task_named(task)
             preprocessing, classes = Preprocessing.matching(excerpts, sees, wanted, window_s), None
