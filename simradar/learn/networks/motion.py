@@ -62,8 +62,8 @@ class MotionNetwork(Network):
 
     sees = "points"
     any_radar = True
-    learning_rate = 1e-3  # these two suit going on from the ready-made weights
-    windows_to_converge = 12_000
+    learning_rate = 3e-4  # these two suit going on from the ready-made weights
+    windows_to_converge = 8_000
 
     def __init__(self, frames: int, bins: int, classes: int) -> None:
         super().__init__()
