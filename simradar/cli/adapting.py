@@ -103,7 +103,7 @@ def remake(
     jobs: Annotated[int | None, Option(min=1, help="Worker processes. [default: one per core]")] = None,
     out: Annotated[Path, Option(metavar="RUN", help="The folder for the model.")] = Path("runs/remade"),
 ) -> None:
-    """Make ready:activity again from its recipe. That takes about two hours of one core."""
+    """Make ready:activity again from its recipe. That takes over an hour of one core."""
     from simradar.ready.activity import remake
 
     remake(out, scale, jobs, progress)
