@@ -35,7 +35,9 @@ def main(
             with progress("Simulating") as update:
                 sizes = {"people": count, "subjects": subjects, "recordings": 1, "seconds": 8}
                 data += simradar.generate(radars=[radar], **sizes, out=out / folder, progress=update)
-        model = simradar.train(data, "activity", "points", out=out / "model", split_by="none", stages=progress).model
+        model = simradar.train(
+            data, "activity", "points", out=out / "model", split_by="none", stages=progress
+        ).model
 
         recipe, rows = simradar.Recipe(seed=seed, company=ACTIVITIES), {}
         for count in (1, 2, 3):

@@ -81,6 +81,8 @@ def test_it_is_remade_from_its_recipe_and_never_over_a_model(tmp_path, monkeypat
         activity.remake(tmp_path)
 
 
-def test_real_walks_are_walks(real_data, tmp_path):
-    import_recordings("mmgait", real_data / "mmgait/room1/1/fixed_route/77Ghz_radar/077.csv", tmp_path)
-    assert evaluate("ready:activity", tmp_path).accuracy >= 0.95
+def test_nine_in_ten_real_falls_are_found(real_data, tmp_path):
+    import_recordings(
+        "uart", real_data / "ropehar/fall", tmp_path, radar=real_data / "ropehar/radar.cfg", activity="fall"
+    )
+    assert evaluate("ready:activity", tmp_path).summary()["events"]["fall"]["recall"] >= 0.9

@@ -3,9 +3,11 @@ import json
 import pytest
 
 from simradar import InputError, Model, Recipe, adapt, evaluate, simulate
+from simradar.learn.fitting import mixing
+from simradar.learn.networks.gait import GaitNetwork
 from simradar.learn.networks.motion import MotionNetwork
 from simradar.sim2real import adapt as adapting
-from simradar.sim2real import matching
+from simradar.sim2real import matching, mixed
 from tests.learn.toys import saved, toy_set
 
 
@@ -48,3 +50,13 @@ def test_without_labels_it_keeps_every_class_and_claims_no_real_score(tmp_path, 
     assert result["classes"] == Model.load("ready:activity").classes and "synthetic" in result["tested_on"]
     with pytest.raises(InputError, match="under two activities"):
         adapt(walk, real_seconds=5, out=tmp_path)
+
+
+def test_for_identity_the_gain_is_over_the_real_data_alone(tmp_path, monkeypatch):
+    monkeypatch.setattr(mixed, "simulate_like", lambda *_: toy_set(3, ["walk"]))
+    monkeypatch.setattr(GaitNetwork, "windows_to_converge", 1)
+    monkeypatch.setattr(mixing, "ENROLLING_EPOCHS", 1)
+    monkeypatch.setattr(mixed, "ENROLLING_EPOCHS", 1)
+    result = adapt(toy_set(2, ["walk"], range(4), source="real"), out=tmp_path)
+    assert (result["task"], result["classes"]) == ("identity", ("s001", "s002"))
+    assert list(result["scores"]) == ["real data alone", "adapted"] and "real" in result["tested_on"]
