@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 
 import kinematics
 from simradar import InputError, Model, Radar, evaluate, import_recordings, predict, simulate
+from simradar.learn.augmentation import Augmentation
+from simradar.learn.fitting.invariance import told_apart_by
 from simradar.learn.model import READY_FOLDER
 from simradar.ready import activity
 from simradar.ready.installations import as_reported, draw_bench, draw_installation
 from simradar.synth.floor_plan import floor_plan
 from simradar.synth.simulation import check_radar
-from tests.learn.toys import saved, toy_spectrogram
+from tests.learn.toys import saved, toy_points, toy_spectrogram
 
 NEAR = {"range_m": (1.5, 3), "facing_deg": 30}
 
@@ -86,3 +88,9 @@ def test_nine_in_ten_real_falls_are_found(real_data, tmp_path):
         "uart", real_data / "ropehar/fall", tmp_path, radar=real_data / "ropehar/radar.cfg", activity="fall"
     )
     assert evaluate("ready:activity", tmp_path).summary()["events"]["fall"]["recall"] >= 0.9
+
+
+def test_a_class_without_windows_is_passed_over_in_the_search_for_what_pace_tells_apart():
+    model = Model.load("ready:activity")
+    windows = model.windows(toy_points())
+    assert told_apart_by("tempo", Augmentation(), model, windows) == []

@@ -43,7 +43,7 @@ def told_apart_by(setting: str, augmentation: Augmentation, model: Model, window
     walk under tempo. More of it turns the one into the other, and less of it turns that one back."""
     flow = np.zeros((len(windows.classes),) * 2)
     for label, sample in enumerate(samples_of(windows, WINDOWS_PER_CLASS // 2)):
-        for sign in (1, -1):
+        for sign in (1, -1) if sample else ():  # a model may keep a class that the data lacks
             changes = augmentation.extreme(setting, sign, len(sample))
             flow[label] += sign * model.probabilities(sample, changes).mean(axis=0)
     return np.unique(np.nonzero(np.minimum(flow, -flow.T) > MOVED)).tolist()
