@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from hil.checks.findings import Finding
 from hil.checks.link import Run
-from hil.checks.model_choice import GAITS, trained_elsewhere
+from hil.checks.model_choice import trained_elsewhere
 from hil.checks.steps import is_fall
 from hil.emulator.routine import as_asked
 from simradar.data.excerpts import Excerpt, catalogue, with_one_name_each
@@ -27,6 +27,7 @@ from simradar.learn.predictor import Predictor
 from simradar.learn.scores import NOBODY, Score
 from simradar.learn.tasks import task_named
 from simradar.radar import Radar
+from simradar.synth.plan import DEFAULT_ACTIVITIES
 from simradar.synth.simulation import simulate
 from simradar.ti.points import packet_points
 from simradar.tracking.people import People, people_in
@@ -37,6 +38,7 @@ MIN_EVENT_RECALL = 0.5
 MAX_SAME_ANSWER_SHARE = 0.5
 MAX_FALSE_PERSON_SHARE = 0.2
 TIMED_PREDICTIONS = 200
+GAITS = DEFAULT_ACTIVITIES["points"]
 
 
 @dataclass(frozen=True)

@@ -10,18 +10,19 @@ from kinematics import ACTIVITIES
 from simradar.data.recording import Recording
 from simradar.errors import InputError
 from simradar.radar import Radar
-from simradar.sim2real.body_statistics import Values
+from simradar.sim2real.body_statistics import Values, body_statistics
 from simradar.sim2real.calibration.layout import placement_of
 from simradar.sim2real.compare import Comparison, compare
 from simradar.synth.simulation import simulate
-from simradar.tracking.people import People
+from simradar.tracking.people import People, people_in
 
 SUBJECTS = 6
 SECONDS = 10.0
 MAX_RATIO = 2.0
 MAX_INTENSITY_GAP_DB = 6.0
+POINTS = "points per frame"
 # Each is compared as a ratio after adding this much, so that two small values count as alike.
-FLOORS = {"points per frame": 1.0, "spread (m)": 0.05, "RMS velocity (m/s)": 0.2}
+FLOORS = {POINTS: 1.0, "spread (m)": 0.05, "RMS velocity (m/s)": 0.2}
 
 
 def check_simulator(
@@ -51,7 +52,8 @@ def check_simulator(
         return [*findings, Finding("comparison", False, str(error))], None
     for activity in dict.fromkeys(recording.activity for recording in real):
         if activity in comparison.samples:
-            findings += _gaps(activity, *comparison.samples[activity])
+            alike = [recording for recording in synthetic if recording.activity == activity]
+            findings += _gaps(activity, *comparison.samples[activity], _points_of_each(alike))
         else:
             findings.append(Finding(activity, False, "a person was seen on one side only"))
     return findings, comparison
@@ -63,11 +65,23 @@ def _measures(samples: dict[str, Values]) -> dict[str, float]:
     return dict(zip(FLOORS, values, strict=True))
 
 
-def _gaps(activity: str, real: dict[str, Values], synthetic: dict[str, Values]) -> Iterator[Finding]:
+def _points_of_each(recordings: Sequence[Recording]) -> list[float]:
+    each = (body_statistics(people).samples for people in people_in(recordings))
+    return [float(samples["points_per_frame"].mean()) for samples in each if samples]
+
+
+def _gaps(
+    activity: str, real: dict[str, Values], synthetic: dict[str, Values], points: Sequence[float]
+) -> Iterator[Finding]:
+    """On the tracking firmware, one person can give four times the points of another. So this one
+    is held to the span of the simulated people's `points`, and not to their mean."""
     board, simulated = _measures(real), _measures(synthetic)
+    simulated[POINTS] = float(np.clip(board[POINTS], min(points), max(points)))
+    shown = {name: f"{value:.2f}" for name, value in simulated.items()}
+    shown[POINTS] = f"{min(points):.2f} to {max(points):.2f}"
     for name, floor in FLOORS.items():
         ratio = (board[name] + floor) / (simulated[name] + floor)
-        detail = f"board {board[name]:.2f}, simulated {simulated[name]:.2f}; within a factor of {MAX_RATIO:g}"
+        detail = f"board {board[name]:.2f}, simulated {shown[name]}; within a factor of {MAX_RATIO:g}"
         yield Finding(f"{activity}, {name}", bool(1 / MAX_RATIO <= ratio <= MAX_RATIO), detail)
     if "intensity_db" in real:
         levels = [float(np.median(side["intensity_db"])) for side in (real, synthetic)]

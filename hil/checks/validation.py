@@ -21,6 +21,7 @@ from hil.device.stream import Arrival
 from hil.emulator.routine import timeline
 from hil.emulator.scenes import STRANGER, is_simulated
 from hil.errors import BoardError
+from kinematics import EVENTS
 from simradar.data.recording import EMPTY
 from simradar.errors import InputError
 from simradar.files import exclusive
@@ -70,7 +71,7 @@ def validate(
         raise InputError(f"--seconds must be above 0 and at most {MAX_SECONDS:g}, not {seconds:g}.")
     with exclusive(out):
         make_room(out)
-        chosen = choose_models(radar, models, activities, guide.say, guide.stage)
+        chosen = choose_models(radar, models, falls or not set(EVENTS).isdisjoint(activities), guide.say)
         asked = chosen_activities(chosen.values(), radar, activities, falls, guide)
         walkers = list(subjects) or _walkers(board, chosen, guide)
         for run, model in list(chosen.items()):

@@ -38,7 +38,6 @@ from simradar.cli.common import (
     print_json,
     print_line,
     print_next,
-    progress,
 )
 from simradar.errors import InputError
 
@@ -170,7 +169,7 @@ def live(
         from hil.cli import screen
 
         settings = board.installed(choose_radar(board, wanted.named_radar(), model or (), note), height, tilt)
-        chosen = choose_models(settings, model or (), say=note, stages=progress)
+        chosen = choose_models(settings, model or (), events, note)
         watcher = Watcher(settings, chosen if model else without_invented_people(chosen, note))
         if events and not watcher.events:
             raise InputError(f"{', '.join(chosen)}: no class is an event. Give --model ready:activity.")

@@ -37,7 +37,9 @@ ModelRadar = Annotated[
 Emulate = Annotated[bool, typer.Option("--emulate", help="Use the emulator in place of a board.")]
 Models = Annotated[
     list[Path] | None,
-    typer.Option("--model", help="A run's folder; may repeat (default: the latest that suit)."),
+    typer.Option(
+        "--model", help="A run's folder; may repeat (default: the latest that suit, else ready:activity)."
+    ),
 ]
 Yes = Annotated[bool, typer.Option("--yes", help="Wait for no key.")]
 Acted = Annotated[

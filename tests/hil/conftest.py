@@ -28,10 +28,9 @@ class Counting:
 
 @pytest.fixture(autouse=True)
 def own_home(monkeypatch, tmp_path):
-    """No test sees this computer's ports, calibrations or cached models."""
+    """No test sees this computer's ports or calibrations."""
     monkeypatch.setattr("hil.device.ports.comports", list)
     monkeypatch.setattr("hil.device.calibration.user_data_path", lambda _: tmp_path / "user-data")
-    monkeypatch.setattr("hil.checks.model_choice.user_cache_path", lambda _: tmp_path / "user-cache")
     monkeypatch.chdir(tmp_path)
 
 

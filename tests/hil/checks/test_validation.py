@@ -3,6 +3,7 @@ import itertools
 import json
 import shutil
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from rich.console import Console
 
 import hil
 from hil.checks import model_choice as models
+from hil.checks.guide import Guide
 from hil.checks.link import check_velocity_step
 from hil.checks.models import check_model
 from hil.checks.results import make_room
@@ -21,6 +23,7 @@ from hil.emulator.scenes import Replay
 from simradar import (
     InputError,
     Model,
+    Radar,
     Recipe,
     find_recordings,
     load_recording,
@@ -113,17 +116,60 @@ def test_a_wrong_velocity_step_or_level_is_noticed(iwr1443, walk):
     assert check_velocity_step(iwr1443, [doubled]).passed is False
     louder = list(people_in([replace(walk, points=(walk.points + [0, 0, 0, 0, 15]).astype("f4"))]))  # noqa: RUF005
     assert failures(check_simulator(iwr1443, louder, [])[0]) == ["walk, intensity (dB)"]
-
-
-def test_with_no_model_one_is_trained_once(iwr1443, trained, monkeypatch):
-    calls = []
-    monkeypatch.setattr(
-        models, "generate", lambda recipe, out, progress: calls.append(out.mkdir(parents=True))
+    denser = replace(
+        walk, points=walk.points.repeat(4, 0), point_counts=4 * walk.point_counts, point_owner=None
     )
-    monkeypatch.setattr(models, "train", lambda *_, out, stages: shutil.copytree(trained, out))
-    assert list(models.choose_models(iwr1443)) == list(models.choose_models(iwr1443)) and len(calls) == 2
-    models.choose_models(iwr1443.mounted(height_m=2))
-    assert len(calls) == 4
+    assert "walk, points per frame" in failures(check_simulator(iwr1443, list(people_in([denser])), [])[0])
+
+
+def test_the_ready_made_model_is_used_where_no_other_suits(iwr1443, trained):
+    assert list(models.choose_models(iwr1443)) == ["ready:activity"]
+    shutil.copytree(trained, "runs/mine")
+    assert list(models.choose_models(iwr1443)) == [str(Path("runs/mine"))]
+    assert list(models.choose_models(iwr1443, events=True)) == ["ready:activity"]
+
+
+def test_a_fall_is_cued_acted_labelled_and_found(emulator):
+    class Noting(Guide):
+        def now(self, event):
+            cued.append(event)
+
+    cued, radar = [], Radar.load("iwr6843-aop").changed(frame={"period_s": 0.1})
+    with hil.Board(emulator(hil.Simulated(), radar=radar).device) as board:
+        result = hil.validate(board, radar, activities=["fall"], seconds=3, out="v", guide=Noting())
+    *_, take = map(load_recording, result.recordings)
+    assert cued == ["fall"] and take.person_activity[[0, 39, 41, -1], 0].tolist() == [
+        "stand",
+        "stand",
+        "fall",
+        "lie",
+    ]
+    verdicts = {finding.name: finding.passed for finding in result.models["ready:activity"][1].findings}
+    assert verdicts["falls"] and verdicts["false falls"]
+
+
+def test_live_prints_a_fall_once_as_json_and_then_shows_the_person_lying(emulator, hil_cli):
+    Path("ceiling.toml").write_text(
+        'base = "iwr6843-ods"\nframe = { period_s = 0.1 }\nmount = { height_m = 2.6, tilt_deg = -90 }'
+    )
+    recipe = Recipe(
+        script=[{"activity": "walk"}, {"activity": "fall", "start_s": 4}], room={"preset": "open"}
+    )
+    device = emulator(hil.Simulated(recipe=recipe), radar="ceiling.toml").device
+    flags = "--device", device, "--radar", "ceiling.toml", "--seconds", 12
+    (fall,) = map(json.loads, hil_cli("live", *flags, "--events")[1].splitlines())
+    assert (
+        fall["activity"] == "fall"
+        and 3 < fall["start_s"] < fall["end_s"] < 8
+        and datetime.fromisoformat(fall["time"])
+    )
+    lines = hil_cli("live", *flags)[1].splitlines()
+    assert sum("Event: #0 fall" in line for line in lines) == 1 and "#0 lie (" in lines[-1]
+
+
+def test_the_emulators_flags_are_refused_for_a_board(hil_cli):
+    code, _, error = hil_cli("live", "--room", "bedroom")
+    assert code == 2 and "--emulate" in error
 
 
 def test_live_follows_two_people(emulator, iwr1443, trained):
