@@ -123,6 +123,8 @@ def _draw(
     from simradar.report.timeline import save_picture, timeline_figure  # matplotlib is slow to import
 
     file, rotation = Path(excerpt.name), np.array((excerpt.mount or Mount()).rotation)
-    paths_m = [one.track.centre_m @ rotation for one in everyone if one.track]
+    people = {entry["id"] for entry in entries}
+    paths_m = [one.track.centre_m @ rotation for one in everyone if one.track and one.id in people]
+    events = [event for event in events if event["track"] in people]
     figure = timeline_figure(f"{file.name} ({excerpt.source})", excerpt.seconds, entries, paths_m, events)
     return save_picture(folder / f"{safe_name(file.stem)}-{excerpt.fingerprint[:6]}.png", figure)

@@ -48,11 +48,21 @@ def test_the_command_reports_a_fall_and_writes_nothing_into_the_package(cli, tmp
 
 
 @pytest.mark.parametrize("kind", ["fan", "cart"])
-def test_a_machine_is_not_a_person(kind):
+def test_a_machine_is_not_a_person(kind, tmp_path):
     result = predict(
-        "ready:activity", simulate("iwr1443", "empty", seconds=5, room={"furniture": [{"kind": kind}]})
+        "ready:activity",
+        simulate("iwr1443", "empty", seconds=5, room={"furniture": [{"kind": kind}]}),
+        tmp_path,
     )
     assert not result["tracks"] and not result["events"] and len(result["nobody"]) == 1
+    assert len(result["pictures"]) == 1
+
+
+def test_a_person_beside_a_fan_is_drawn_without_it(tmp_path):
+    room, placement = {"furniture": [{"kind": "fan"}]}, {"range_m": (1.5, 4)}
+    walk = simulate("iwr1443", "walk", 1, seconds=6, room=room, placement=placement)
+    result = predict("ready:activity", walk, tmp_path)
+    assert len(result["tracks"]) == len(result["pictures"]) == 1
 
 
 def test_what_it_cannot_judge_is_refused():
