@@ -6,6 +6,7 @@ import numpy as np
 
 from kinematics.body.skeleton import ANKLE, HIP, JOINTS, NECK, PARENTS, PELVIS, RIGHT, SHOULDER
 from kinematics.body.subject import Subject
+from kinematics.contact import bones_m
 from kinematics.curves import RATE_HZ, smooth
 from kinematics.mocap.clip import Clip
 from kinematics.motion import Motion
@@ -73,11 +74,11 @@ def _choose_placement(
 
 def _keep_above_the_floor(subject: Subject, knots: np.ndarray) -> None:
     """Other bone lengths and errors of capture put joints under the floor. Lift the trunk, and bend limbs."""
-    bones_m = _bones_m(subject)
+    lengths_m = bones_m(subject)[1:]
     _lift(subject, knots, _TRUNK)
     heights_m = knots[..., 2].copy()
     for joint, parent in enumerate(PARENTS[1:], 1):
-        bone_m, direction = bones_m[joint - 1], knots[:, joint]
+        bone_m, direction = lengths_m[joint - 1], knots[:, joint]
         rise = direction[:, 2] / np.linalg.norm(direction, axis=-1)
         lack = (_LOWEST_M[joint] - heights_m[:, parent]) / bone_m - rise
         if joint not in _TRUNK and (lack > 0).any():
@@ -105,23 +106,9 @@ def _covering(lack: np.ndarray) -> np.ndarray:
     return smooth(maximum_filter1d(np.maximum(lack, 0), round(3 * _CONTACT_S * RATE_HZ)), _CONTACT_S)
 
 
-def _bones_m(subject: Subject) -> np.ndarray:
-    """The length of the bone that ends at each joint after the pelvis."""
-    limb_m = (
-        subject.hip_offset_m,
-        subject.thigh_m,
-        subject.shank_m,
-        math.hypot(*subject.toe_offset_m),
-        subject.shoulder_offset_m,
-        subject.upper_arm_m,
-        subject.forearm_m,
-    )
-    return np.array([subject.trunk_m, subject.neck_m, *limb_m, *limb_m])
-
-
 def _assemble(subject: Subject, knots: np.ndarray) -> np.ndarray:
     joints_m = knots.reshape(len(knots), len(JOINTS), 3).copy()
-    joints_m[:, 1:] *= (_bones_m(subject) / np.linalg.norm(joints_m[:, 1:], axis=-1))[..., None]
+    joints_m[:, 1:] *= (bones_m(subject)[1:] / np.linalg.norm(joints_m[:, 1:], axis=-1))[..., None]
     for joint, parent in enumerate(PARENTS[1:], 1):
         joints_m[:, joint] += joints_m[:, parent]
     return joints_m

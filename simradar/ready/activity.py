@@ -10,6 +10,7 @@ import joblib
 import numpy as np
 
 import kinematics
+from kinematics.life.choices import weighted
 from simradar.data.excerpts import catalogue
 from simradar.data.recording import EMPTY
 from simradar.errors import InputError
@@ -24,7 +25,7 @@ from simradar.learn.model import MODEL_FILE, Card, Model
 from simradar.learn.scores import NOBODY
 from simradar.learn.tasks import ACTIVITY
 from simradar.progress import Progress, Stages, quietly
-from simradar.ready.installations import as_reported, draw_bench, draw_installation, pick
+from simradar.ready.installations import as_reported, draw_bench, draw_installation
 from simradar.synth.simulation import Simulation
 
 SEED = 77_000_000  # of the people; far from any that a user's test would draw
@@ -53,27 +54,16 @@ TRAINING = Training(
     batch=64,
     learning_rate=2.5e-3,
     augmentation={
-        "mirror": True,
-        "tempo": 0.15,
-        "size": 0.12,
-        "contrast": 0.6,
-        "lift_m": 0.15,
-        "dropout": 0.5,
-    }
-    | {"stretch": 0.35, "stray": 0.3},
+        "mirror": True, "tempo": 0.15, "size": 0.12, "contrast": 0.6, "lift_m": 0.15, "dropout": 0.5,
+        "stretch": 0.35, "stray": 0.3,
+    },
     # What is common and varied is drawn more often, so that a doubtful walk is not called a limp.
     class_weights={
-        "walk": 2,
-        "other": 2,
-        "jog": 1.5,
-        "squat": 1.5,
-        "jump": 1.3,
-        "jumping_jack": 1.2,
-        "fall": 1.3,
-    }
-    | {"limp": 0.3, "stand_up": 0.5, "get_up": 0.5, "sit_down": 0.7, "sit": 0.7, "lie": 0.7, NOBODY: 0.25},
+        "walk": 2, "other": 2, "jog": 1.5, "squat": 1.5, "jump": 1.3, "jumping_jack": 1.2, "fall": 1.3,
+        "limp": 0.3, "stand_up": 0.5, "get_up": 0.5, "sit_down": 0.7, "sit": 0.7, "lie": 0.7, NOBODY: 0.25,
+    },
     pose_weight=4,
-)
+)  # fmt: skip
 
 
 def examples(installation: int, bench: bool = False) -> list[Signal]:
@@ -83,10 +73,10 @@ def examples(installation: int, bench: bool = False) -> list[Signal]:
     recipe, signals = (draw_bench if bench else draw_installation)(rng), []
     (radar,) = recipe.radars
     for take in range(RECORDINGS_EACH):
-        activity = pick({name: row[1 + bench] for name, row in REPERTOIRE.items()}, rng)
+        activity = weighted(rng, {name: row[1 + bench] for name, row in REPERTOIRE.items()})
         own = recipe.changed(seed=SEED, seconds=REPERTOIRE[activity][0])
         if activity == EMPTY:
-            own = own.changed(room={"furniture": [{"kind": pick(NOT_PEOPLE, rng)}]})
+            own = own.changed(room={"furniture": [{"kind": weighted(rng, NOT_PEOPLE)}]})
         subject = installation * RECORDINGS_EACH + take
         try:
             recording = Simulation(recipe=own, radar=radar, activity=activity, subject=subject).recording()

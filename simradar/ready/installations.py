@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from kinematics.life.choices import weighted
 from simradar.radar import Radar
 from simradar.radar.parts import Mount
 from simradar.scene.room import HOME_LENGTHS_M
@@ -30,11 +31,6 @@ VARIATION = {
 }  # fmt: skip
 
 
-def pick[Option](shares: Mapping[Option, float], rng: np.random.Generator) -> Option:
-    weights = np.array(list(shares.values()), float)
-    return list(shares)[rng.choice(len(weights), p=weights / weights.sum())]
-
-
 def _between(low: float, high: float, rng: np.random.Generator) -> float:
     """As likely in each octave."""
     return float(low * (high / low) ** rng.random())
@@ -47,7 +43,7 @@ def draw_installation(rng: np.random.Generator) -> Recipe:
     below_m = radar.assumed_mount.height_m - 1  # a high radar looks over the heads of those nearest
     near_m = min(max(rng.uniform(0.6, 1.6), below_m), far_m - 1.2)
     wedge = {"range_m": (near_m, far_m), "azimuth_deg": rng.uniform(12, 50)}
-    room: dict[str, Any] = {"preset": (preset := pick(ROOMS, rng))}
+    room: dict[str, Any] = {"preset": (preset := weighted(rng, ROOMS))}
     if preset == "lab":
         room |= {"left_m": (1.1, 3.5), "right_m": (1.1, 3.5), "reflectors": int(_between(30, 300, rng))}
         room |= {"reflector_dbsm": (-38, rng.uniform(-22, -4))}
@@ -56,19 +52,19 @@ def draw_installation(rng: np.random.Generator) -> Recipe:
         {
             "radars": [radar],
             "placement": ({} if is_overhead(radar) or preset in HOME_LENGTHS_M else wedge)
-            | {"route": "any", "facing_deg": pick({25: 4, 90: 2, 180: 4}, rng), "pace": (0.55, 1.3)},
+            | {"route": "any", "facing_deg": weighted(rng, {25: 4, 90: 2, 180: 4}), "pace": (0.55, 1.3)},
             "room": room,
             "variation": VARIATION | {"phase_error_deg": (phase_deg, phase_deg)},
             "physics": PHYSICS,
             "stroke": 0.25,
-            "frailty": pick({(0.0, 0.0): 75, (0.0, 1.0): 25}, rng),
+            "frailty": weighted(rng, {(0.0, 0.0): 75, (0.0, 1.0): 25}),
         }
     )
 
 
 def draw_bench(rng: np.random.Generator) -> Recipe:
     """As `draw_installation`."""
-    radar = _demo(Radar.load(pick(BENCH_BOARDS, rng)), rng, BENCH_RATES_HZ)
+    radar = _demo(Radar.load(weighted(rng, BENCH_BOARDS)), rng, BENCH_RATES_HZ)
     phase_deg, near_m = _between(3, 25, rng), rng.uniform(0.6, 1.2)
     return Recipe.checked(
         {
@@ -77,7 +73,7 @@ def draw_bench(rng: np.random.Generator) -> Recipe:
                 "range_m": (near_m, min(near_m + rng.uniform(1.3, 2.8), reach_m(radar) - 0.45)),
                 "azimuth_deg": rng.uniform(12, 35),
                 "route": "any",
-                "facing_deg": pick({15: 6, 45: 2, 180: 2}, rng),
+                "facing_deg": weighted(rng, {15: 6, 45: 2, 180: 2}),
                 "pace": (0.55, 1.2),
             },
             "room": {"left_m": (1.1, 3.5), "right_m": (1.1, 3.5), "reflectors": int(_between(30, 300, rng))},
@@ -88,7 +84,7 @@ def draw_bench(rng: np.random.Generator) -> Recipe:
 
 
 def _draw_radar(rng: np.random.Generator) -> Radar:
-    radar = Radar.load(name := pick(BOARDS, rng))
+    radar = Radar.load(name := weighted(rng, BOARDS))
     if name == "iwr6843-tracking" and rng.random() < 0.4:
         antennas = Radar.load(WIDE_BOARDS[rng.integers(2)]).antennas
         capon = {"azimuth_deg": 64, "elevation_deg": 60}
@@ -103,25 +99,27 @@ def _draw_radar(rng: np.random.Generator) -> Radar:
 
 def _demo(radar: Radar, rng: np.random.Generator, rates_hz: Mapping[int, int]) -> Radar:
     """As TI's Visualizer sets one up. Half the samples at half the rate cost less, and lose only reach."""
-    chirp, rate_hz = radar.chirp, pick(rates_hz, rng)
+    chirp, rate_hz = radar.chirp, weighted(rng, rates_hz)
     sweep = 1 if rng.random() < 0.6 else _between(0.3, 1, rng)
-    samples = pick({128: 9, 256: int(sweep == 1), 64: 8 * (sweep < 0.5)}, rng)
-    loops = pick({16: 72, 32: 24, 64: 4}, rng)
-    top_mps = _between(*pick({(0.9, 1.3): 3, (1.3, 4): 4, (4, 5.5): 3}, rng), rng)
+    samples = weighted(rng, {128: 9, 256: int(sweep == 1), 64: 8 * (sweep < 0.5)})
+    loops = weighted(rng, {16: 72, 32: 24, 64: 4})
+    top_mps = _between(*weighted(rng, {(0.9, 1.3): 3, (1.3, 4): 4, (4, 5.5): 3}), rng)
     period_s = min(radar.wavelength_m / (4 * top_mps), CHIRPING_SHARE / (rate_hz * loops)) / radar.tx
     detection: dict[str, Any] = {
-        "cfar": pick({"smallest": 8, "average": 2}, rng),
+        "cfar": weighted(rng, {"smallest": 8, "average": 2}),
         "threshold_db": rng.uniform(8, 19),
         "clutter_removal": rng.random() < 0.5,
         "group_range": rng.random() < 0.3,
         "group_doppler": rng.random() < 0.55,
-        "second_peak_ratio": pick({0.5: 3, 1.0: 1}, rng),
+        "second_peak_ratio": weighted(rng, {0.5: 3, 1.0: 1}),
         "last_bin": round(0.9 * samples),
     }
     detection["noise_shift"] = 3 + (detection["cfar"] == "average")
     if radar.detection.sdk3:
         detection["threshold_db"] = min(detection["threshold_db"], 16)
-        detection["sdk3"] = {"threshold_db": pick({detection["threshold_db"]: 1, rng.uniform(3, 10): 1}, rng)}
+        detection["sdk3"] = {
+            "threshold_db": weighted(rng, {detection["threshold_db"]: 1, rng.uniform(3, 10): 1})
+        }
     return radar.changed(
         chirp={
             "samples": samples,
@@ -137,7 +135,7 @@ def _demo(radar: Radar, rng: np.random.Generator, rates_hz: Mapping[int, int]) -
 def _tracking(radar: Radar, rng: np.random.Generator) -> Radar:
     """Fewer loops than TI's, further apart, cost less and keep its fine steps of speed."""
     slower = _between(1, 2.2, rng)
-    rate_hz = min(radar.frame_rate_hz, pick({10: 7, 20: 3}, rng))
+    rate_hz = min(radar.frame_rate_hz, weighted(rng, {10: 7, 20: 3}))
     return radar.changed(
         chirp={"idle_s": slower * radar.chirp.period_s - radar.chirp.ramp_s},
         frame={"loops": 8 * round(radar.frame.loops / slower / 12), "period_s": 1 / rate_hz},

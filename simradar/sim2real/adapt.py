@@ -7,10 +7,11 @@ from typing import Any
 
 import kinematics
 from simradar.data.excerpts import Data, Excerpt, catalogue, classes_of
+from simradar.data.splits import Method
 from simradar.errors import InputError
 from simradar.files import write_text
 from simradar.learn.dataset import Dataset, Plan
-from simradar.learn.fitting.runs import RUNS, Run, fit
+from simradar.learn.fitting.runs import RESULTS_FILE, RUNS, Run, fit
 from simradar.learn.fitting.settings import Training
 from simradar.learn.model import MODEL_FILE, READY_ACTIVITY, Model
 from simradar.learn.tasks import ACTIVITY, task_named, task_suiting
@@ -58,19 +59,20 @@ def _from_labels(
     excerpts: Sequence[Excerpt], real_seconds: float | None, training: Training, out: Path, stages: Stages
 ) -> Result:
     """The ready-made model goes on learning. If the test part would add to its data, it is fitted twice."""
-    plan = Plan.of(excerpts, ACTIVITY.name, seed=training.seed, ready=True)
-    dataset = Dataset.prepare(plan, stages).unvalidated().with_real_budget(real_seconds, training.seed)
+
+    def prepared(split_by: Method) -> Dataset:
+        plan = Plan.of(excerpts, ACTIVITY.name, split_by=split_by, seed=training.seed, ready=True)
+        return Dataset.prepare(plan, stages).unvalidated().with_real_budget(real_seconds, training.seed)
+
+    dataset = prepared("auto")
     shown_s = sum(signal.seconds for signal in dataset.train)
     allowed_s = (real_seconds or float("inf")) * len(classes_of(excerpts, "activity"))
-    twice = bool(plan.parts.test) and shown_s < 0.9 * allowed_s
+    twice = bool(dataset.plan.parts.test) and shown_s < 0.9 * allowed_s
     with stages("Training") as progress:
         run = fit(dataset, training, out / "tested" if twice else out, progress=progress)
     result = _compared(run, dataset)
     if twice:
-        whole = Plan.of(excerpts, ACTIVITY.name, split_by="none", seed=training.seed, ready=True)
-        everything = (
-            Dataset.prepare(whole, stages).unvalidated().with_real_budget(real_seconds, training.seed)
-        )
+        everything = prepared("none")
         with stages("Training on all") as progress:
             fit(everything, training, out, progress=progress)
         result["notes"].append("After that test, the model was trained again with the test part too.")
@@ -129,7 +131,7 @@ def _with_simulation(
         None, excerpts, out=arms, task=task, real_seconds=real_seconds, seed=seed, stages=stages
     )
     Model.load(arms / "mixed").save(out)
-    write_text(out / "results.json", (arms / "mixed" / "results.json").read_text())
+    write_text(out / RESULTS_FILE, (arms / "mixed" / RESULTS_FILE).read_text())
     names = {"real": "real data alone", "mixed": "adapted"}
     scores = {name: results[arm]["balanced_accuracy"] for arm, name in names.items()}
     return {"scores": scores, "tested_on": tested_on(results), "notes": results["notes"]}
