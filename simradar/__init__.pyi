@@ -27,9 +27,9 @@ from .sim2real.calibration.fit import calibrate as calibrate
 from .sim2real.compare import compare as compare
 from .sim2real.mixed import train_mixed as train_mixed
 from .synth.generation import generate as generate
+from .synth.in_memory import simulate as simulate
 from .synth.recipe import Recipe as Recipe
 from .synth.simulation import render_again as render_again
-from .synth.simulation import simulate as simulate
 from .ti.explain import explain as explain
 from .tracking.gait import gait_measures as gait_measures
 from .tracking.people import people_in as people_in

@@ -12,7 +12,7 @@ from simradar.data.readers.ci4r import AXES, BINS, ci4r_radar
 from simradar.data.recording import Recording
 from simradar.errors import InputError
 from simradar.progress import Stages, quietly
-from simradar.synth.simulation import simulate
+from simradar.synth.in_memory import simulate
 
 ACTIVITIES = ("walk", "limp")
 SUBJECTS = 700

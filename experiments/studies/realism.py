@@ -17,8 +17,8 @@ from simradar.progress import Stages, quietly
 from simradar.report.comparison import distributions
 from simradar.sim2real.calibration.fit import calibrate
 from simradar.sim2real.compare import Comparison, compare
+from simradar.synth.in_memory import simulate
 from simradar.synth.recipe import Physics, Recipe
-from simradar.synth.simulation import simulate
 
 IDRAD_PUBLISHED = {"mean": -16987.4, "standard deviation": 619.6, "maximum": -6727.0}
 SCALED_MEASURES = ("points_per_frame", "across_m", "along_m", "height_m", "velocity_mps", "intensity_db")

@@ -27,8 +27,8 @@ from simradar.learn.predictor import Predictor
 from simradar.learn.scores import NOBODY, Score
 from simradar.learn.tasks import task_named
 from simradar.radar import Radar
+from simradar.synth.in_memory import simulate
 from simradar.synth.plan import DEFAULT_ACTIVITIES
-from simradar.synth.simulation import simulate
 from simradar.ti.points import packet_points
 from simradar.tracking.people import People, people_in
 

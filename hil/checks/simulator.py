@@ -13,7 +13,7 @@ from simradar.radar import Radar
 from simradar.sim2real.body_statistics import Values, body_statistics
 from simradar.sim2real.calibration.layout import placement_of
 from simradar.sim2real.compare import Comparison, compare
-from simradar.synth.simulation import simulate
+from simradar.synth.in_memory import simulate
 from simradar.tracking.people import People, people_in
 
 SUBJECTS = 6

@@ -17,9 +17,9 @@ from simradar.data.store import find_recordings, load_recording, read_header
 from simradar.dsp.point_cloud import point_cloud
 from simradar.errors import InputError
 from simradar.radar import Radar
+from simradar.synth.in_memory import cubes
 from simradar.synth.recipe import Recipe, as_ordered, known_activity
 from simradar.synth.scripts import SCRIPT
-from simradar.synth.simulation import cubes
 from simradar.ti.boards import board_of, calibration_slots
 
 # Far beyond what `generate` makes by default, so that no model has met this person or this room.

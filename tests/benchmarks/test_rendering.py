@@ -8,7 +8,7 @@ import scipy.fft
 
 import simradar
 from simradar import Radar, point_cloud, render_points
-from simradar.synth.simulation import cubes
+from simradar.synth.in_memory import cubes
 from tests.benchmarks import peers
 from tests.oracle import relative_error, scene
 

@@ -14,7 +14,7 @@ from simradar.sim2real.calibration.closing import _best_move, closed
 from simradar.sim2real.calibration.fit import ONE_BOARD, _sample
 from simradar.sim2real.calibration.layout import contradicting_mount, placement_of, room_of, travels
 from simradar.sim2real.calibration.levels import FIRST_SUBJECT
-from simradar.synth.simulation import cubes
+from simradar.synth.in_memory import cubes
 from simradar.tracking.people import people_in
 
 LANE = [(0.6, 1.5), (1.0, 1.5), (1.0, 4.5), (0.6, 4.5)]

@@ -16,7 +16,8 @@ from simradar import InputError, Radar, Recipe, generate, load_recording, simula
 from simradar.files import exclusive
 from simradar.synth import workers
 from simradar.synth.clips import find_clips
-from simradar.synth.simulation import SELECTION, Simulation, cubes
+from simradar.synth.in_memory import cubes
+from simradar.synth.simulation import SELECTION, Simulation
 from tests.kinematics.test_capture import bvh_text
 
 SMALL = {"subjects": 1, "recordings": 1, "seconds": 0.5, "activities": ["walk"], "radars": ["iwr1443"]}

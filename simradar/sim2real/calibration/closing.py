@@ -14,8 +14,8 @@ from scipy.optimize import least_squares
 from simradar.progress import Progress
 from simradar.sim2real.body_statistics import QUANTILES, Values, body_samples, points_against_range, pooled
 from simradar.sim2real.calibration.levels import FIRST_SUBJECT, KNOBS, turned
+from simradar.synth.in_memory import simulate
 from simradar.synth.recipe import Recipe
-from simradar.synth.simulation import simulate
 from simradar.tracking.people import people_in
 from simradar.tracking.tracks import Track
 

@@ -15,8 +15,8 @@ from scipy.optimize import least_squares
 
 from simradar.errors import InputError
 from simradar.radar import Radar
+from simradar.synth.in_memory import simulate
 from simradar.synth.recipe import Recipe
-from simradar.synth.simulation import simulate
 from simradar.tracking.people import people_in
 from simradar.tracking.tracks import Track
 
